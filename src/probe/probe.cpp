@@ -71,8 +71,6 @@ void note_availability(wire::Device& device, const Cupti& cupti) {
   }
 }
 
-}  // namespace
-
 std::string device_identity(const Driver& driver, int device) {
   CUuuid uuid{};
   driver.check(driver.cuDeviceGetUuid(&uuid, device), "identifying a GPU");
@@ -81,6 +79,8 @@ std::string device_identity(const Driver& driver, int device) {
     identity += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
   return identity;
 }
+
+}  // namespace
 
 wire::Device describe_device(const Driver& driver, int device) {
   wire::Device found{.ordinal = device, .attributes = std::vector<std::int32_t>(CU_DEVICE_ATTRIBUTE_MAX)};

@@ -17,9 +17,6 @@ wire::Device describe_device(const Driver& driver, int device);
 // Describes a device and finds out whether its counters can be read. One of its contexts must be current.
 wire::Device probe_device(const Driver& driver, const Cupti& cupti, int device);
 
-// Names a device the same way in every process, for CounterLock.
-std::string device_identity(const Driver& driver, int device);
-
 struct Machine {
   enum class State : std::uint8_t { ready, no_driver, driver_too_old, no_gpu, init_failed };
 

@@ -4,6 +4,7 @@
 
 #include "render/advice.h"
 #include "render/formats.h"
+#include "render/json_values.h"
 #include "render/size_fits.h"
 #include "render/source_data.h"
 #include "store/ranks.h"
@@ -14,11 +15,6 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
-template <class T>
-Json unless_empty(const T& value) {
-  return value == T{} ? Json() : Json(value);
-}
 
 Json run_json(const store::Run& run) {
   const bool exited = run.ending && run.ending->signal == 0;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "render/csv_record.h"
+#include "render/json_values.h"
 
 namespace kprof::render {
 namespace {
@@ -30,8 +31,6 @@ constexpr std::array kCounts = {
     Count{"wavefronts", "Wavefronts", &Executions::wavefronts},
     Count{"bank_conflicts", "Bank Conflicts", &Executions::bank_conflicts},
 };
-
-Json unless_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 void add_place(store::Id file, std::uint32_t line, source::Files& files, Json& json) {
   json["file"] = file != 0 ? Json(files[file].path) : Json();

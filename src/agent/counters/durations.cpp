@@ -3,25 +3,20 @@
 #include <cstdlib>
 
 #include "agent/host/threads.h"
+#include "probe/activity_buffer.h"
 
 namespace kprof::agent {
 namespace {
 
 Durations* listener = nullptr;
 
-void give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
-  constexpr std::size_t kBufferBytes = 1 << 20;
-  *buffer = static_cast<std::uint8_t*>(std::malloc(kBufferBytes));
-  *size = *buffer != nullptr ? kBufferBytes : 0;
-  *most_records = 0;
-}
-
 }  // namespace
 
 Durations::Durations(const Cupti& cupti, Report report) : cupti_(cupti), report_(std::move(report)) {
   const AgentThreadName name;
   listener = this;
-  cupti_.check(cupti_.cuptiActivityRegisterCallbacks(give_buffer, take_buffer), "starting to time kernels");
+  cupti_.check(cupti_.cuptiActivityRegisterCallbacks(give_activity_buffer, take_buffer),
+               "starting to time kernels");
   cupti_.check(cupti_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "starting to time kernels");
 }
 

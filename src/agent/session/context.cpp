@@ -22,9 +22,9 @@ Context::Context(const Shared& shared, CUcontext cuda_handle, const Device& its_
       toolbox(shared.driver, device.description, surfaces, shared.phases),
       gpu(shared.driver, toolbox, shared.progress, shared.gate, shared.phases, handle, shared.settings,
           shared.pause_timing),
-      counters(shared.cupti, handle, device.identity, device.plan, shared.phases),
-      instruments({shared.cupti, handle, device.description, device.identity, toolbox, shared.phases},
-                  shared.cubins, shared.report),
+      counters(shared.cupti, handle, device.description.identity, device.plan, shared.phases),
+      instruments({shared.cupti, handle, device.description, toolbox, shared.phases}, shared.cubins,
+                  shared.report),
       recorder(gpu, toolbox, counters, shared.space, owner(),
                options_for(shared.settings, counters, instruments), shared.report),
       in_place(gpu, counters, shared.settings.flush_caches, shared.report) {

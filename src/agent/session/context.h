@@ -9,7 +9,6 @@ namespace kprof::agent {
 
 struct Device {
   wire::Device description;
-  std::string identity;
   wire::Plan plan;
 };
 

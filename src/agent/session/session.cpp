@@ -46,7 +46,7 @@ const Device& Session::device(int ordinal) {
   if (const auto known = devices_.find(ordinal); known != devices_.end()) return known->second;
   const auto timer = phases_.time(Phases::set_up);
   const AgentThreadName name;
-  Device found{probe_device(driver, cupti, ordinal), device_identity(driver, ordinal)};
+  Device found{probe_device(driver, cupti, ordinal)};
   found.plan = link.ask<wire::Plan>(found.description);
   if ((found.plan.configs.empty() || settings.per_launch_config) && !durations_) {
     durations_ =

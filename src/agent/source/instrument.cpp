@@ -5,7 +5,7 @@
 namespace kprof::agent {
 
 Instrument::Instrument(const Bench& its_bench, std::span<wire::CodeCounts> its_counts)
-    : bench(its_bench), counts(its_counts), turn_(bench.identity) {
+    : bench(its_bench), counts(its_counts), turn_(bench.device.identity) {
   if (!turn_.held())
     throw Refusal{wire::SkipReason::counters_busy, "another kprof process holds the counters"};
 }

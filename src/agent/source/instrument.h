@@ -12,7 +12,6 @@ struct Bench {
   const Cupti& cupti;
   CUcontext context;
   const wire::Device& device;
-  const std::string& identity;  // of the device
   Toolbox& toolbox;
   Phases& phases;
 };

@@ -12,11 +12,11 @@
 #include "agent/origin/journal.h"
 #include "agent/trace/activities.h"
 #include "base/scope_exit.h"
+#include "probe/activity_buffer.h"
 
 namespace kprof::agent {
 namespace {
 
-constexpr std::size_t kBufferBytes = 1 << 20;
 constexpr std::chrono::milliseconds kPagingInterval{4};
 constexpr std::array kActivities = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                     CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
@@ -60,12 +60,6 @@ std::string runtime_error_name(int error) {
 #include "runtime_errors.inc"
   };
   return names.contains(error) ? names.at(error) : "CUDA error " + std::to_string(error);
-}
-
-void give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
-  *buffer = static_cast<std::uint8_t*>(std::malloc(kBufferBytes));
-  *size = *buffer != nullptr ? kBufferBytes : 0;
-  *most_records = 0;
 }
 
 }  // namespace
@@ -122,7 +116,7 @@ std::vector<CudaTracer::Api> CudaTracer::follow(CUpti_CallbackDomain domain, std
 void CudaTracer::record_activities() {
   const char* action = "starting to trace GPU work";
   cupti_.check(KPROF_FUNCTION(library_, cuptiActivityRegisterTimestampCallback)(now), action);
-  cupti_.check(cupti_.cuptiActivityRegisterCallbacks(give_buffer, on_buffer), action);
+  cupti_.check(cupti_.cuptiActivityRegisterCallbacks(give_activity_buffer, on_buffer), action);
   for (const CUpti_ActivityKind kind : kActivities) cupti_.check(cupti_.cuptiActivityEnable(kind), action);
   collecting_ = true;
 }
