@@ -74,7 +74,7 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {kReplay, "replay-mode", 0, "kernel|application|range|app-range",
      "application: run the program once per pass"},
     {kReplay, "window", 0, "N", "Most launches replayed together (default 256)"},
-    {kReplay, "cache-control", 0, "all|none", "Whether L2 is flushed before each launch"},
+    {kReplay, "cache-control", 0, "all|none", "Whether caches are flushed before each launch"},
     {kReplay, "clock-control", 0, "none|base|boost|reset", "Accepted; kprof never changes clocks"},
     {kReplay, "wait-limit", 0, "SECONDS", "How long a kernel may hold up a replay (default 2)"},
     {kReplay, "snapshot-budget", 0, "SIZE", "Host memory for saving GPU memory (default 2G)"},

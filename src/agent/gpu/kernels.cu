@@ -47,6 +47,19 @@ __device__ Word transfer_bytewise(const Transfer& job, Word first_word) {
   return hash;
 }
 
+// Runs one of 16 stretches of distinct code, 16 KiB each: together, twice what an instruction cache holds.
+template <unsigned Stretch = 0>
+__device__ __forceinline__ unsigned run_filler(unsigned chosen, unsigned value) {
+  constexpr unsigned kStretches = 16;
+  constexpr unsigned kInstructions = 1024;
+  if constexpr (Stretch < kStretches) {
+    if (chosen != Stretch) return run_filler<Stretch + 1>(chosen, value);
+#pragma unroll
+    for (unsigned at = 1; at <= kInstructions; ++at) value = (value * value) + (Stretch * kInstructions) + at;
+  }
+  return value;
+}
+
 }  // namespace
 
 // One thread block for each transfer.
@@ -88,9 +101,10 @@ extern "C" __global__ void kprof_find_pointers(const Word* words, Word count, co
   }
 }
 
-// Reading fills L2 with clean lines; writing would leave write-backs for the measured kernel to pay.
+// Displaces the contents of L2 and, given 16 warps a block, of the instruction caches, which PTX cannot
+// invalidate. Reading fills L2 with clean lines; writing would leave write-backs for the measured kernel.
 extern "C" __global__ void kprof_flush(const uint4* lines, Word count, unsigned* never_written) {
-  unsigned folded = 0;
+  unsigned folded = run_filler(threadIdx.x / 32, threadIdx.x);
   for (Word index = Word{blockIdx.x} * blockDim.x + threadIdx.x; index < count;
        index += Word{gridDim.x} * blockDim.x) {
     const uint4 line = __ldcg(lines + index);

@@ -127,6 +127,22 @@ class Traffic(GpuTest):
     def test_bytes_and_time_window_1(self):
         self.check_bytes_and_time("--window", "1")
 
+    def test_code_is_fetched_anew_only_with_cache_control(self):
+        if self.setup.gpu.architecture != 90:
+            self.skipTest("the counter's name is that of sm_90")
+        fetched = "gcc__xbar2gcc_sectors.sum"
+        flushed, warm = (
+            self.profile(
+                ["--metrics", fetched, "--cache-control", control], self.command("counts", "instructions")
+            )
+            for control in ("all", "none")
+        )
+        if not all(self.expect_measured(run, 3, [fetched]) for run in (flushed, warm)):
+            return
+        # The third launch repeats the first one's 100 instructions, of which a sector holds two.
+        self.expect(flushed.values(fetched)[2] >= 50, f"sectors of code: {flushed.values(fetched)}")
+        self.expect(warm.values(fetched)[2] < 50, f"sectors of code with no flush: {warm.values(fetched)}")
+
     def test_without_cache_control_the_second_read_hits(self):
         if self.setup.gpu.l2_bytes < 40 * MIB:
             self.skipTest("needs 40 MiB of L2")
