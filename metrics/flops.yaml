@@ -112,7 +112,9 @@ metrics:
 
   fp16_fmas:
     label: FP16 FMAs
-    description: FP16 fused multiply-adds outside the tensor cores. Each instruction counts for its two lanes.
+    description: >-
+      FP16 fused multiply-adds outside the tensor cores. Each instruction counts for its two lanes. For some
+      chips the compiler writes other operations as these.
     formula: 2 * smsp__sass_thread_inst_executed_op_hfma_pred_on.sum
     integer: true
     aliases: [flop_count_hp_fma]

@@ -75,9 +75,12 @@ def per_launch_config(bench: Bench) -> list[str]:
         _profile(bench, f"{steps}-steps", BASIC, (*TRANSFORMER, steps), "--filter-mode", "per-launch-config")
         for steps in ("1", "100")
     )
+    bare = bench.bare("bare", (*TRANSFORMER, "100"))["step_seconds"]
     others = bench.load("100-steps", "json")["other_launches"]
     counted, timed = (sum(other[field] for other in others) for field in ("launches", "timed"))
     print(f"  {counted} other launches counted, {timed} timed")
+    print(f"  100 steps without kprof: {bare:.2f} s")
+    print(f"  whole process: {one['process_seconds']:.1f} s and {hundred['process_seconds']:.1f} s")
     untimed = [] if counted == timed > 0 else ["not every other launch was timed"]
     return untimed + _hold("time over that of one step", hundred["step_seconds"] / one["step_seconds"], 2)
 

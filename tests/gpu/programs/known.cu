@@ -23,6 +23,14 @@ ARITHMETIC(fp64_arithmetic, double, "f64", "d")
 ARITHMETIC(fp32_arithmetic, float, "f32", "f")
 ARITHMETIC(fp16_arithmetic, unsigned, "f16x2", "r")
 
+// A thread makes 40 fused multiply-adds, the one FP16 operation that the compiler never rewrites.
+__global__ void fp16_products(unsigned* values) {
+  unsigned x = values[thread_index()];
+#pragma unroll
+  for (int i = 0; i < 40; ++i) asm volatile("fma.rn.f16x2 %0, %0, %0, %0;" : "+r"(x));
+  values[thread_index()] = x;
+}
+
 // A warp makes 10 products of 16 x 8 x 8.
 __global__ void warp_products(float4* sums, unsigned input) {
   float4 sum = sums[thread_index()];
@@ -94,6 +102,7 @@ static void arithmetic() {
   launch(shape(kBlocks), fp64_arithmetic, reinterpret_cast<double*>(values));
   launch(shape(kBlocks), fp32_arithmetic, reinterpret_cast<float*>(values));
   launch(shape(kBlocks), fp16_arithmetic, reinterpret_cast<unsigned*>(values));
+  launch(shape(kBlocks), fp16_products, reinterpret_cast<unsigned*>(values));
   launch(shape(kBlocks), warp_products, values, 0U);
   launch(shape(kBlocks), quarter_warps, reinterpret_cast<float*>(values), 100U);
   CHECK(cudaFree(values));

@@ -1,6 +1,6 @@
 """What arithmetic says about programs/known.cu and workloads/with_cublas.py.
 
-The GPU suite checks live runs against it, and selftest/test_recordings.py checks recordings.
+The GPU suite checks live runs against it, and tests/e2e/test_counts.py checks recordings.
 """
 
 from dataclasses import dataclass
@@ -21,15 +21,17 @@ class About:
     percent: float = 1
 
 
-def _arithmetic(precision, lanes=1):
+def _arithmetic(precision):
     counts = {"adds": 10, "muls": 20, "fmas": 40, "flops": 10 + 20 + 2 * 40}
-    return {f"{precision}_{what}": count * lanes * THREADS for what, count in counts.items()}
+    return {f"{precision}_{what}": count * THREADS for what, count in counts.items()}
 
 
 KERNELS = {
     "fp64_arithmetic": {**_arithmetic("fp64"), "fp32_flops": 0, "tensor_flops": 0},
     "fp32_arithmetic": {**_arithmetic("fp32"), "fp64_flops": 0, "total_flops": 110 * THREADS},
-    "fp16_arithmetic": {**_arithmetic("fp16", lanes=2), "fp32_flops": 0},
+    # Each instruction has two lanes. To use a second pipe, the compiler writes some of the others as FMAs.
+    "fp16_arithmetic": {"fp16_adds+fp16_muls+fp16_fmas": 2 * 70 * THREADS, "fp32_flops": 0},
+    "fp16_products": {"fp16_fmas": 2 * 40 * THREADS, "fp16_flops": 2 * 2 * 40 * THREADS},
     "warp_products": {"tensor_fp16_flops": 10 * 2 * 16 * 8 * 8 * WARPS, "tensor_bf16_flops": 0},
     "quarter_warps": {"fp32_fmas": 100 * THREADS // 4, "divergent_branches": WARPS},
     "strided_copy": {
@@ -65,7 +67,7 @@ KERNELS = {
     "texture_fetch": {"texture_instructions": WARPS, "texture_sectors": THREADS // SECTOR_WORDS},
     "read_all": {"dram_read_bytes": About(256 << 20), "l1_bytes": 256 << 20},
 }
-METRICS = sorted({metric for expected in KERNELS.values() for metric in expected})
+METRICS = sorted({metric for expected in KERNELS.values() for key in expected for metric in key.split("+")})
 
 PRODUCT_METRICS = {
     "fp32": "fp32_flops",
@@ -81,6 +83,11 @@ def _problem(what, actual, expected):
     return [f"{what}: {actual}, expected {about.value} within {about.percent}%"]
 
 
+def _sum_of(launch, metrics):
+    values = [value_of(launch, metric) for metric in metrics.split("+")]
+    return None if None in values else sum(values)
+
+
 def kernel_problems(launches):
     """For the scenarios `arithmetic` and `accesses`."""
     names = [name_of(launch) for launch in launches]
@@ -90,7 +97,7 @@ def kernel_problems(launches):
         problem
         for name, launch in zip(names, launches, strict=True)
         for metric, expected in KERNELS[name].items()
-        for problem in _problem(f"{metric} of {name}", value_of(launch, metric), expected)
+        for problem in _problem(f"{metric} of {name}", _sum_of(launch, metric), expected)
     ]
 
 
