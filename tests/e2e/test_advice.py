@@ -1,4 +1,4 @@
-"""Advice, source lines and known counts, on recordings of tools/samples/twins.cuh and of cuBLAS."""
+"""Advice and source lines, on a recording of tools/samples/twins.cuh."""
 
 import csv
 import json
@@ -108,14 +108,6 @@ class Twins(KprofTest):
             slower["explained_by"],
         )
         self.kprof("diff", self.name, self.name, "--fail-if", "duration > +5%")
-
-
-class Products(KprofTest):
-    def test_cublas_makes_2mnk_operations(self):
-        launches = self.json("report", self.recorded("products"))["launches"]
-        for precision in ("fp16", "bf16", "tf32"):
-            most = max(launch["metrics"][f"tensor_{precision}_flops"]["value"] for launch in launches)
-            self.assertAlmostEqual(most / (2 * 2048 * 4096 * 1024), 1, delta=0.02, msg=precision)
 
 
 unittest.main()

@@ -7,7 +7,7 @@ import sys
 import unittest
 from contextlib import closing
 
-import ncu_scripts
+from suite import ncu_scripts
 from support import RECORDINGS, ROOT, KprofTest, require
 
 require(modules=["openpyxl", "pandas"])

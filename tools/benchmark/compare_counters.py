@@ -15,7 +15,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tools/compare-counters",
         description="Compares every raw counter of --set full with ncu's, on the twin samples."
-        " Exits 1 if one differs.",
+        " Exits 1 if one differs for no known reason.",
     )
     add = parser.add_argument
     add("pairs", nargs="*", metavar="PAIR", help="the twins to run (default: all)")
@@ -50,9 +50,7 @@ def read_kprof(path: Path) -> list[Launch]:
 
 
 def counter_names(path: Path) -> list[str]:
-    """Those without a value too, so that they count as missing."""
-    report = json.loads(path.read_text())
-    return sorted({name for s in report["sections"] for name in s["metrics"] if counters.is_counter(name)})
+    return counters.names_in(json.loads(path.read_text()))
 
 
 def measure_all(options: argparse.Namespace, folder: Path) -> None:

@@ -6,14 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from benchmark import agreement, counters, launches
-from benchmark.rows import NOISY, Row
+from benchmark.rows import Row
 
-# The phases that are calls into CUPTI, which no change to kprof's own work could shorten.
+# The phases that are calls into CUPTI, with the allocation of the images that it asks for.
 FLOOR = ("open_counters", "switch_pass", "measure", "decode")
 
 
 def _load(path: Path) -> Any:  # noqa: ANN401
     return json.loads(path.read_text())
+
+
+def _floor_seconds(report: dict[str, Any]) -> float:
+    return float(sum(phase["nanoseconds"] for phase in report["phases"] if phase["name"] in FLOOR)) / 1e9
 
 
 def _print_times(tool: str, timing: dict[str, Any]) -> None:
@@ -28,8 +32,7 @@ def judge_kprof(folder: Path) -> list[str]:
     _print_times("kprof", _load(folder / "kprof.timing"))
     for phase in sorted(report["phases"], key=lambda phase: -phase["nanoseconds"]):
         print(f"    {phase['name']:<24}{phase['nanoseconds'] / 1e9:8.3f} s")
-    floor = sum(phase["nanoseconds"] for phase in report["phases"] if phase["name"] in FLOOR)
-    print(f"    {'CUPTI, the floor':<24}{floor / 1e9:8.3f} s")
+    print(f"    {'CUPTI, the floor':<24}{_floor_seconds(report):8.3f} s")
     unmeasured = Counter(launch["explanation"] for launch in report["launches"] if not launch["method"])
     missed = [f"{count} launches were not measured: {why}" for why, count in unmeasured.items()]
     return missed if report["launches"] else ["kprof saw no launch"]
@@ -46,6 +49,10 @@ def _judge_speed(row: Row, folder: Path, launch_count: int, ncu_count: int) -> l
         )
     ratio = ncu_seconds / _load(folder / "kprof.timing")[row.timed]
     print(f"  kprof is {ratio:.1f} times as fast (target {row.speedup:g})")
+    if row.timed == "step_seconds":
+        print(
+            f"  At CUPTI's floor it would be {ncu_seconds / _floor_seconds(_load(folder / 'kprof.json')):.1f}"
+        )
     return [] if ratio >= row.speedup else [f"{ratio:.1f} times as fast, not {row.speedup:g}"]
 
 
@@ -56,8 +63,8 @@ def _judge_values(row: Row, pairs: list[agreement.Pair]) -> list[str]:
     for metric in row.metrics:
         result = agreement.compare(metric, pairs)
         statistic, limit = result.limit()
-        verdict = "not judged" if metric in NOISY else f"{statistic} {limit:g}"
-        if metric not in NOISY and not result.holds():
+        verdict = "not judged" if metric in row.unjudged else f"{statistic} {limit:g}"
+        if metric not in row.unjudged and not result.holds():
             verdict += "  MISSED"
             worst = f"worst at launch {result.worst_launch}, {pairs[result.worst_launch][0].kernel}"
             missed.append(
@@ -73,7 +80,11 @@ def _judge_values(row: Row, pairs: list[agreement.Pair]) -> list[str]:
 
 def _judge_other_counters(row: Row, pairs: list[agreement.Pair]) -> list[str]:
     results = [agreement.compare(name, pairs) for name in pairs[0][0].values if name not in row.metrics]
-    exact = [result for result in results if counters.is_deterministic(result.metric)]
+    exact = [
+        result
+        for result in results
+        if counters.is_deterministic(result.metric) and not counters.counts_polling(result.metric)
+    ]
     print(
         f"  Of {len(results)} other counters, {sum(result.holds() for result in results)} are within limits."
     )

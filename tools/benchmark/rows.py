@@ -19,6 +19,8 @@ ONE_PASS = (
 )
 # These kernels' writes mostly stay in L2, so what reaches DRAM during one is chance.
 NOISY = ("dram__bytes_write.sum",)
+# In one pass ncu counts more L2 sectors than it does in several, so the row "full" judges them instead.
+NOISY_IN_ONE_PASS = ("lts__t_sectors.sum",)
 
 
 @dataclass(frozen=True)
@@ -26,19 +28,26 @@ class Row:
     name: str
     title: str
     command: tuple[str, ...]  # starts and stops the profiler itself, and prints "step_seconds S"
-    metrics: tuple[str, ...]  # held to a tolerance, but for the noisy ones
+    metrics: tuple[str, ...]  # held to a tolerance, but for those in `unjudged`
     speedup: float  # the least ratio of ncu's time to kprof's
     timed: str = "step_seconds"  # or "process_seconds"
     full_set: bool = False  # also every other counter of --set full, of which the exact ones are judged
     ncu_launches: int | None = None
+    unjudged: tuple[str, ...] = NOISY
 
 
 ROWS = (
     Row("transformer", "Transformer training step, basic metrics", TRANSFORMER, BASIC, 20),
     Row(
-        "full", "The same, the counters of --set full", TRANSFORMER, BASIC, 15, full_set=True, ncu_launches=60
+        "full",
+        "The same, the counters of --set full",
+        TRANSFORMER,
+        (*BASIC, "lts__t_bytes.sum"),
+        15,
+        full_set=True,
+        ncu_launches=60,
     ),
-    Row("one-pass", "The same, one pass", TRANSFORMER, ONE_PASS, 5),
+    Row("one-pass", "The same, one pass", TRANSFORMER, ONE_PASS, 5, unjudged=NOISY_IN_ONE_PASS),
     Row(
         "small",
         "A small program with 4 launches, whole process",

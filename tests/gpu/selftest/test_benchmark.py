@@ -100,7 +100,8 @@ class Verdict(unittest.TestCase):
         }
         report = {"devices": [{"name": "Test GPU"}], "launches": [launch] * 4}
         report |= {"totals": {"launches": 4, "measured": 4, "passes": 9}}
-        report |= {"phases": [{"name": "snapshot", "nanoseconds": 250_000_000}]}
+        phases = {"snapshot": 250_000_000, "measure": 400_000_000, "switch_pass": 100_000_000}
+        report |= {"phases": [{"name": name, "nanoseconds": time} for name, time in phases.items()]}
         table = [["ID", "Kernel Name", "Grid Size", "Block Size", *row.metrics]]
         table += [
             [n, "k()", "(2, 1, 1)", "(32, 1, 1)", *[100] * len(row.metrics)] for n in range(ncu_launches or 4)
@@ -122,7 +123,7 @@ class Verdict(unittest.TestCase):
     def test_targets_met(self):
         status, output = self.judge(changed={"dram__bytes_write.sum": 5000})
         self.assertEqual(status, 0, output)
-        for expected in ("Test GPU", "20.0 times", "snapshot", "0.250 s"):
+        for expected in ("Test GPU", "20.0 times", "snapshot", "0.250 s", "floor it would be 40.0"):
             self.assertIn(expected, output)
 
     def test_a_partial_ncu_run_is_scaled_and_labelled(self):
