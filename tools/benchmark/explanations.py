@@ -1,6 +1,6 @@
 """The known reasons for which a counter of the twins differs from ncu's. docs/accuracy.md has the evidence.
 
-Each is bounded, so that a larger difference of the same counter still fails.
+Each is bounded, so that a larger difference still fails, but for the carve-out, which has only a direction.
 """
 
 from collections.abc import Mapping
@@ -59,9 +59,9 @@ def _of_traffic(counter: str, base: str, ours: Medians, theirs: Medians) -> str 
 
 def _local_hits_are_close(ours: Medians, theirs: Medians) -> bool:
     hits, loads = f"{_LOCAL_LOADS}_lookup_hit.sum", f"{_LOCAL_LOADS}.sum"
-    return {hits, loads} <= ours.keys() and 100 * abs(ours[hits] - theirs[hits]) <= SPILL_HIT_POINTS * ours[
-        loads
-    ]
+    if hits not in ours or loads not in ours:
+        return False
+    return 100 * abs(ours[hits] - theirs[hits]) <= SPILL_HIT_POINTS * ours[loads]
 
 
 def explain(counter: str, kernel: str, ours: Medians, theirs: Medians) -> str | None:

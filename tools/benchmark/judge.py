@@ -38,8 +38,10 @@ def judge_kprof(folder: Path) -> list[str]:
     return missed if report["launches"] else ["kprof saw no launch"]
 
 
-def _judge_speed(row: Row, folder: Path, launch_count: int, ncu_count: int) -> list[str]:
-    timing = _load(folder / "ncu.timing")
+def _judge_speed(row: Row, folder: Path, report: dict[str, Any], timing: dict[str, Any]) -> list[str]:
+    """The report is kprof's, and the timing ncu's."""
+    launch_count = len(report["launches"])
+    ncu_count = min(timing["launch_limit"] or launch_count, launch_count)
     _print_times("ncu", timing)
     ncu_seconds = timing[row.timed] * launch_count / ncu_count
     if ncu_count < launch_count:
@@ -50,9 +52,7 @@ def _judge_speed(row: Row, folder: Path, launch_count: int, ncu_count: int) -> l
     ratio = ncu_seconds / _load(folder / "kprof.timing")[row.timed]
     print(f"  kprof is {ratio:.1f} times as fast (target {row.speedup:g})")
     if row.timed == "step_seconds":
-        print(
-            f"  At CUPTI's floor it would be {ncu_seconds / _floor_seconds(_load(folder / 'kprof.json')):.1f}"
-        )
+        print(f"  At CUPTI's floor it would be {ncu_seconds / _floor_seconds(report):.1f}")
     return [] if ratio >= row.speedup else [f"{ratio:.1f} times as fast, not {row.speedup:g}"]
 
 
@@ -97,10 +97,10 @@ def _judge_other_counters(row: Row, pairs: list[agreement.Pair]) -> list[str]:
 
 
 def judge_against_ncu(row: Row, folder: Path) -> list[str]:
-    ours = launches.from_kprof_report(_load(folder / "kprof.json"))
+    report, timing = _load(folder / "kprof.json"), _load(folder / "ncu.timing")
+    ours = launches.from_kprof_report(report)
     theirs = launches.from_ncu_csv((folder / "ncu.csv").read_text(errors="replace"))
-    limit = _load(folder / "ncu.timing")["launch_limit"]
     # The times are printed even if the launches then turn out not to pair up.
-    missed = _judge_speed(row, folder, len(ours), min(limit or len(ours), len(ours))) if ours else []
-    pairs = agreement.pair_up(ours, theirs, limit)
+    missed = _judge_speed(row, folder, report, timing) if ours else []
+    pairs = agreement.pair_up(ours, theirs, timing["launch_limit"])
     return missed + _judge_values(row, pairs) + (_judge_other_counters(row, pairs) if row.full_set else [])

@@ -67,7 +67,6 @@ KERNELS = {
     "texture_fetch": {"texture_instructions": WARPS, "texture_sectors": THREADS // SECTOR_WORDS},
     "read_all": {"dram_read_bytes": About(256 << 20), "l1_bytes": 256 << 20},
 }
-METRICS = sorted({metric for expected in KERNELS.values() for key in expected for metric in key.split("+")})
 
 PRODUCT_METRICS = {
     "fp32": "fp32_flops",
