@@ -4,59 +4,12 @@
 
 #include "base/scope_exit.h"
 #include "evaluate/libraries.h"
+#include "evaluate/packing.h"
 
 namespace kprof::evaluate {
 namespace {
 
 using Names = std::vector<std::string>;
-
-std::optional<wire::CounterConfig> configure(const Target& target, const Names& counters) {
-  return HostSession(target).configure(counters);
-}
-
-Names joined(Names first, const Names& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-// Adds the counters to the first config that takes them all, or to a new one, or else each half in turn.
-void pack(const Target& target, const Names& batch, Schedule& result) {
-  std::optional<wire::CounterConfig> alone = configure(target, batch);
-  if (!alone && batch.size() == 1) return result.refused.push_back(batch[0]);
-  if (!alone) {
-    const auto middle = batch.begin() + std::ssize(batch) / 2;
-    pack(target, {batch.begin(), middle}, result);
-    return pack(target, {middle, batch.end()}, result);
-  }
-  for (std::size_t i = 0; i < result.counters.size(); ++i) {
-    // A refusal takes as long as a success, seconds for thousands of counters, so try two of them first.
-    if (!configure(target, {result.counters[i].back(), batch.back()})) continue;
-    Names together = joined(result.counters[i], batch);
-    if (auto config = configure(target, together)) {
-      result.plan.configs[i] = std::move(*config);
-      result.counters[i] = std::move(together);
-      return;
-    }
-  }
-  result.plan.configs.push_back(std::move(*alone));
-  result.counters.push_back(batch);
-}
-
-// CUPTI's conflicts are between hardware units, such as PCIe and the SMs, so one counter speaks for its unit.
-std::vector<Names> compatible_batches(const Target& target, const std::set<std::string>& counters) {
-  std::map<std::string, Names> units;
-  for (const std::string& name : counters) units[name.substr(0, name.find("__"))].push_back(name);
-  std::vector<Names> batches, samples;
-  for (const auto& [unit, names] : units) {
-    std::size_t batch = 0;
-    while (batch < batches.size() && !configure(target, joined(samples[batch], {names[0]}))) ++batch;
-    batches.resize(std::max(batches.size(), batch + 1));
-    samples.resize(batches.size());
-    batches[batch] = joined(std::move(batches[batch]), names);
-    samples[batch].push_back(names[0]);
-  }
-  return batches;
-}
 
 std::set<std::size_t> passes_with(const wire::CounterConfig& config, const std::string& signal) {
   std::vector<std::size_t> passes(config.passes);
@@ -138,17 +91,13 @@ bool Schedule::spans_passes(const std::vector<std::string>& names) const {
 }
 
 Schedule schedule(const Target& target, const MetricIndex& index, const std::set<std::string>& counters) {
-  Schedule result;
-  if (counters.empty()) return result;
-  const Names all(counters.begin(), counters.end());
-  if (auto config = configure(target, all)) {
-    result.plan.configs.push_back(std::move(*config));
-    result.counters.push_back(all);
-  } else {
-    for (const Names& batch : compatible_batches(target, counters)) pack(target, batch, result);
+  Packing packing = pack(target, index, counters);
+  Schedule result{.refused = std::move(packing.refused)};
+  for (Packing::Group& group : packing.groups) {
+    result.plan.configs.push_back(std::move(group.config));
+    result.counters.push_back(std::move(group.counters));
+    complete(target, index, result.counters.size() - 1, result);
   }
-  for (std::uint32_t number = 0; number < result.counters.size(); ++number)
-    complete(target, index, number, result);
   return result;
 }
 

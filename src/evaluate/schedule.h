@@ -28,7 +28,6 @@ struct Schedule {
   bool spans_passes(const std::vector<std::string>& names) const;
 };
 
-// Uses one config if CUPTI takes the counters together, and otherwise as few as it can find.
 Schedule schedule(const Target& target, const MetricIndex& index, const std::set<std::string>& counters);
 
 }  // namespace kprof::evaluate

@@ -9,19 +9,12 @@
 #include "evaluate/libraries.h"
 #include "evaluate/metric_index.h"
 #include "evaluate/plan.h"
-#include "launch/stream.h"
+#include "evaluate/recorded.h"
 
 namespace kprof::evaluate {
 namespace {
 
-template <class Record>
-Record first_recorded() {
-  launch::StreamReader stream(KPROF_SOURCE_DIR "/tests/recordings/demo.kstream");
-  while (const auto entry = stream.next()) {
-    if (const auto* record = launch::record_in<Record>(entry->second)) return *record;
-  }
-  throw Fault("the recording lacks a record");
-}
+using test::first_recorded;
 
 class RealImage : public testing::Test {
  protected:
@@ -37,8 +30,8 @@ class RealImage : public testing::Test {
 
   double number(const std::string& metric) const { return std::get<double>(value(metric)); }
 
-  wire::Device device = first_recorded<wire::Device>();
-  wire::Counters counters = first_recorded<wire::Counters>();
+  wire::Device device = first_recorded<wire::Device>("demo");
+  wire::Counters counters = first_recorded<wire::Counters>("demo");
 };
 
 TEST_F(RealImage, PeaksAreThoseOfTheHardware) {

@@ -1,0 +1,47 @@
+#include "evaluate/packing.h"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <random>
+
+#include "evaluate/recorded.h"
+
+namespace kprof::evaluate {
+namespace {
+
+using Names = std::vector<std::string>;
+
+// The recorded H100 lacks the link to a Grace CPU and refuses its counters, though not their peaks.
+bool is_refused(const std::string& name) { return name.starts_with("ctc__") && name.ends_with(".sum"); }
+
+TEST(Packing, PlacesEveryCounterOnceInAsFewConfigsAsCanBe) {
+  const auto device = test::first_recorded<wire::Device>("demo");
+  const Target target{device.chip, device.counter_availability};
+  const MetricIndex index(target);
+  Names pool;
+  for (const std::string base : {"ctc__rx_bytes", "ctc__tx_bytes", "dram__bytes", "pcie__read_bytes",
+                                 "pcie__write_bytes", "smsp__inst_executed", "smsp__warps_launched"}) {
+    pool.insert(pool.end(), {base + ".sum", base + ".avg.peak_sustained", base + ".sum.peak_sustained"});
+  }
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  for (int round = 0; round < 12; ++round) {
+    std::ranges::shuffle(pool, random);
+    std::set<std::string> wanted(pool.begin(), pool.begin() + 3 + round);
+    wanted.insert({"pcie__read_bytes.sum", "smsp__inst_executed.sum"});
+    Names refused, taken, placed;
+    for (const std::string& name : wanted) (is_refused(name) ? refused : taken).push_back(name);
+
+    const Packing packing = pack(target, index, wanted);
+    for (const Packing::Group& group : packing.groups) {
+      placed.insert(placed.end(), group.counters.begin(), group.counters.end());
+      EXPECT_EQ(HostSession(target).configure(group.counters).value().passes, group.config.passes);
+    }
+    EXPECT_THAT(placed, testing::UnorderedElementsAreArray(taken));
+    EXPECT_THAT(packing.refused, testing::UnorderedElementsAreArray(refused));
+    EXPECT_EQ(packing.groups.size(), 2U) << "PCIe and the SMs";
+  }
+}
+
+}  // namespace
+}  // namespace kprof::evaluate
