@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "evaluate/libraries.h"
 #include "evaluate/units.h"
@@ -120,6 +119,50 @@ void add_constituents(Evaluator evaluator, std::size_t throughput, std::set<std:
     bases.insert(names_of_type(evaluator, NVPW_METRIC_TYPE_THROUGHPUT).at(throughput));
 }
 
+MetricIndex::Signals signals_of(Evaluator evaluator, const NVPW_MetricEvalRequest& request) {
+  auto params = KPROF_PARAMS(NVPW_MetricsEvaluator_GetMetricRawDependencies, .pMetricsEvaluator = evaluator,
+                             .pMetricEvalRequests = &request, .numMetricEvalRequests = 1,
+                             .metricEvalRequestStructSize = NVPW_MetricEvalRequest_STRUCT_SIZE,
+                             .metricEvalRequestStrideSize = sizeof(request));
+  KPROF_PERFWORKS(NVPW_MetricsEvaluator_GetMetricRawDependencies, params);
+  std::vector<const char*> required(params.numRawDependencies), optional(params.numOptionalRawDependencies);
+  params.ppRawDependencies = required.data();
+  params.ppOptionalRawDependencies = optional.data();
+  KPROF_PERFWORKS(NVPW_MetricsEvaluator_GetMetricRawDependencies, params);
+  return {{required.begin(), required.end()}, {optional.begin(), optional.end()}};
+}
+
+std::set<std::string> all_signals_of(Evaluator evaluator, const NVPW_MetricEvalRequest& request) {
+  const auto [required, optional] = signals_of(evaluator, request);
+  std::set<std::string> all(required.begin(), required.end());
+  all.insert(optional.begin(), optional.end());
+  return all;
+}
+
+std::set<std::string> if_more_than(std::size_t count, std::set<std::string> signals) {
+  if (signals.size() <= count) signals.clear();
+  return signals;
+}
+
+// Perfworks does not tell its formulas, and combines some counters' signals unit by unit. So sums are trusted
+// only where a counter is one signal, and a ratio two.
+std::set<std::string> needed_by_unit(Evaluator evaluator, NVPW_MetricEvalRequest request) {
+  std::set<std::string> signals = all_signals_of(evaluator, request);
+  if (request.metricType == NVPW_METRIC_TYPE_RATIO) return if_more_than(2, std::move(signals));
+  const bool compares_units =
+      request.rollupOp == NVPW_ROLLUP_OP_MIN || request.rollupOp == NVPW_ROLLUP_OP_MAX;
+  if (compares_units || request.metricType != NVPW_METRIC_TYPE_COUNTER) return signals;
+
+  request.submetric = NVPW_SUBMETRIC_NONE;
+  const std::set<std::string> without_suffix = all_signals_of(evaluator, request);
+  std::set<std::string> counted, divisor;
+  for (const std::string& signal : signals)
+    (without_suffix.contains(signal) ? counted : divisor).insert(signal);
+  std::set<std::string> needed = if_more_than(1, std::move(counted));
+  needed.merge(if_more_than(1, std::move(divisor)));
+  return needed;
+}
+
 }  // namespace
 
 MetricIndex::MetricIndex(const Target& target) {
@@ -194,17 +237,15 @@ std::vector<std::string> MetricIndex::breakdown(const std::string& name) const {
 }
 
 MetricIndex::Signals MetricIndex::signals(const std::string& name) const {
-  const NVPW_MetricEvalRequest request = find_request(evaluator_, name).value();
-  auto params = KPROF_PARAMS(NVPW_MetricsEvaluator_GetMetricRawDependencies, .pMetricsEvaluator = evaluator_,
-                             .pMetricEvalRequests = &request, .numMetricEvalRequests = 1,
-                             .metricEvalRequestStructSize = NVPW_MetricEvalRequest_STRUCT_SIZE,
-                             .metricEvalRequestStrideSize = sizeof(request));
-  KPROF_PERFWORKS(NVPW_MetricsEvaluator_GetMetricRawDependencies, params);
-  std::vector<const char*> required(params.numRawDependencies), optional(params.numOptionalRawDependencies);
-  params.ppRawDependencies = required.data();
-  params.ppOptionalRawDependencies = optional.data();
-  KPROF_PERFWORKS(NVPW_MetricsEvaluator_GetMetricRawDependencies, params);
-  return {{required.begin(), required.end()}, {optional.begin(), optional.end()}};
+  return signals_of(evaluator_, find_request(evaluator_, name).value());
+}
+
+std::set<std::string> MetricIndex::signals_needed_by_unit(const std::string& name) const {
+  const std::vector<std::string> parts = breakdown(name);
+  std::set<std::string> needed;
+  for (const std::string& part : parts.empty() ? std::vector{name} : parts)
+    needed.merge(needed_by_unit(evaluator_, find_request(evaluator_, part).value()));
+  return needed;
 }
 
 }  // namespace kprof::evaluate

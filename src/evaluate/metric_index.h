@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,8 @@ class MetricIndex {
   };
   // The hardware signals behind a metric that find() knows.
   Signals signals(const std::string& name) const;
+  // Those of them that it needs for each SM or slice. For the others, the sum over all units does.
+  std::set<std::string> signals_needed_by_unit(const std::string& name) const;
 
  private:
   wire::Bytes scratch_;

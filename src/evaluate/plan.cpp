@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <mutex>
 
@@ -24,6 +25,19 @@ std::set<std::string> counters_of(const catalog::Layout& layout) {
   for (const catalog::MetricInfo& metric : layout.metrics)
     counters.insert(metric.counters.begin(), metric.counters.end());
   return counters;
+}
+
+Readings read_range(const Schedule& schedule, HostSession& session, const wire::Counters& counters,
+                    std::size_t range) {
+  std::vector<double> values = session.evaluate(counters.image, range, schedule.counters[counters.config]);
+  for (const auto& [config, position, parts] : schedule.throughputs) {
+    if (config != counters.config || std::isnan(values[position])) continue;
+    // Where a part has no value, Perfworks gives the largest of only some of the others.
+    const auto is_missing = [](double part) { return std::isnan(part); };
+    if (std::ranges::any_of(session.evaluate(counters.image, range, parts), is_missing))
+      values[position] = std::nan("");
+  }
+  return {counters.config, std::move(values)};
 }
 
 Value counter_value(const Schedule& schedule, const Measurement& measurement, const std::string& name) {
@@ -136,10 +150,8 @@ std::vector<Readings> Plan::read(const wire::Counters& counters) const {
   std::unique_ptr<HostSession> session = state_->borrow_session();
   std::vector<Readings> result;
   result.reserve(ranges);
-  for (std::size_t range = 0; range < ranges; ++range) {
-    result.push_back({counters.config,
-                      session->evaluate(counters.image, range, state_->schedule.counters[counters.config])});
-  }
+  for (std::size_t range = 0; range < ranges; ++range)
+    result.push_back(read_range(state_->schedule, *session, counters, range));
   state_->give_back(std::move(session));
   return result;
 }

@@ -26,9 +26,9 @@ void narrow(std::optional<std::set<std::size_t>>& common, const std::set<std::si
   std::erase_if(*common, [&](std::size_t pass) { return !passes.contains(pass); });
 }
 
-// Every signal is kept for each SM or slice. Sums would be 200 times smaller, but some counters are derived
-// unit by unit, and a throughput that loses one of them silently reads too low.
-wire::Bytes data_prefix(const Target& target, const std::set<std::string>& signals) {
+// A signal that is kept for each unit takes up to 200 times the room of its sum.
+wire::Bytes data_prefix(const Target& target, const std::set<std::string>& signals,
+                        const std::set<std::string>& by_unit) {
   auto create = KPROF_PARAMS(NVPW_CUDA_CounterDataBuilder_Create, .pChipName = target.chip.c_str(),
                              .pCounterAvailabilityImage = target.availability_or_null());
   KPROF_PERFWORKS(NVPW_CUDA_CounterDataBuilder_Create, create);
@@ -40,7 +40,7 @@ wire::Bytes data_prefix(const Target& target, const std::set<std::string>& signa
   std::vector<NVPW_RawCounterRequest> requests;
   requests.reserve(signals.size());
   for (const std::string& signal : signals)
-    requests.push_back({.pRawCounterName = signal.c_str(), .keepInstances = 1});
+    requests.push_back({.pRawCounterName = signal.c_str(), .keepInstances = by_unit.contains(signal)});
   auto add = KPROF_PARAMS(NVPW_CounterDataBuilder_AddRawCounters, .pCounterDataBuilder = builder,
                           .rawCounterRequestStructSize = NVPW_RAW_COUNTER_REQUEST_STRUCT_SIZE,
                           .numRawCounterRequests = requests.size(), .pRawCounterRequests = requests.data());
@@ -58,9 +58,12 @@ wire::Bytes data_prefix(const Target& target, const std::set<std::string>& signa
 void complete(const Target& target, const MetricIndex& index, std::uint32_t number, Schedule& result) {
   wire::CounterConfig& config = result.plan.configs[number];
   const Names& counters = result.counters[number];
-  std::set<std::string> signals;
+  std::set<std::string> signals, by_unit;
   for (std::size_t position = 0; position < counters.size(); ++position) {
     Schedule::Place place{number, position};
+    by_unit.merge(index.signals_needed_by_unit(counters[position]));
+    if (Names parts = index.breakdown(counters[position]); !parts.empty())
+      result.throughputs.push_back({number, position, std::move(parts)});
     const auto [required, optional] = index.signals(counters[position]);
     for (const std::string& signal : required) {
       signals.insert(signal);
@@ -73,7 +76,7 @@ void complete(const Target& target, const MetricIndex& index, std::uint32_t numb
     }
     result.places[counters[position]] = std::move(place);
   }
-  config.data_prefix = data_prefix(target, signals);
+  config.data_prefix = data_prefix(target, signals, by_unit);
 }
 
 }  // namespace

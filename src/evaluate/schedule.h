@@ -19,9 +19,16 @@ struct Schedule {
     std::optional<std::set<std::size_t>> passes;  // those that hold all its signals; empty if it has none
   };
 
+  struct Throughput {
+    std::uint32_t config = 0;
+    std::size_t position = 0;
+    std::vector<std::string> parts;  // it is the largest of these
+  };
+
   wire::Plan plan;
   std::vector<std::vector<std::string>> counters;  // of each config
   std::map<std::string, Place> places;
+  std::vector<Throughput> throughputs;
   std::vector<std::string> refused;  // by CUPTI, even alone
 
   // Whether no single pass measures all of these counters.

@@ -56,6 +56,26 @@ TEST(EveryChip, HasEachMetricOrAnExplanation) {
   for (const std::string& name : every_metric().metrics) EXPECT_THAT(supported_somewhere, Contains(name));
 }
 
+// A throughput is absent if one of its parts is.
+TEST(EveryChip, CollectsAllPartsOfAThroughput) {
+  for (const std::string& chip : chips()) {
+    const MetricIndex index({chip});
+    int throughputs = 0;
+    for (const std::string& base : index.base_names()) {
+      const std::string name = base + ".avg.pct_of_peak_sustained_active";
+      const std::vector<std::string> parts = index.breakdown(name);
+      if (parts.empty()) continue;
+      ++throughputs;
+      const std::vector<std::string> collected = index.signals(name).required;
+      for (const std::string& part : parts) {
+        for (const std::string& signal : index.signals(part).required)
+          EXPECT_THAT(collected, Contains(signal)) << chip << " " << name << " " << part;
+      }
+    }
+    EXPECT_GT(throughputs, 0) << chip;
+  }
+}
+
 // A pattern under `missing` would hide a typo in a formula.
 TEST(EveryChip, TogetherHaveEachCounterThatAFormulaNames) {
   std::set<std::string> known;

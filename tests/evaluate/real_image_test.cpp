@@ -6,7 +6,6 @@
 #include <future>
 
 #include "catalog/table_folder.h"
-#include "evaluate/libraries.h"
 #include "evaluate/metric_index.h"
 #include "evaluate/plan.h"
 #include "evaluate/recorded.h"
@@ -51,61 +50,21 @@ TEST_F(RealImage, ACounterThatWasNotCollectedIsAbsent) {
   EXPECT_TRUE(std::holds_alternative<analysis::Absent>(value("divergent_branches")));
 }
 
-// The recorded values, moved into an image of the layout that the plan asks the GPU for.
-wire::Bytes in_layout(const wire::Bytes& prefix, const wire::Counters& recorded) {
-  const auto ranges = static_cast<std::uint32_t>(recorded.launches.size());
-  constexpr std::uint32_t kLongestName = 256;
-  auto size = KPROF_PARAMS(NVPW_CounterData_CalculateCounterDataImageCopySize,
-                           .pCounterDataPrefix = prefix.data(), .counterDataPrefixSize = prefix.size(),
-                           .maxNumRanges = ranges, .maxNumRangeTreeNodes = ranges,
-                           .maxRangeNameLength = kLongestName, .pCounterDataSrc = recorded.image.data());
-  KPROF_PERFWORKS(NVPW_CounterData_CalculateCounterDataImageCopySize, size);
-  // Perfworks writes past the size that it asks for.
-  wire::Bytes image(size.copyDataImageCounterSize + recorded.image.size());
-  auto copy =
-      KPROF_PARAMS(NVPW_CounterData_InitializeCounterDataImageCopy, .pCounterDataPrefix = prefix.data(),
-                   .counterDataPrefixSize = prefix.size(), .maxNumRanges = ranges,
-                   .maxNumRangeTreeNodes = ranges, .maxRangeNameLength = kLongestName,
-                   .pCounterDataSrc = recorded.image.data(), .pCounterDataDst = image.data());
-  KPROF_PERFWORKS(NVPW_CounterData_InitializeCounterDataImageCopy, copy);
-  auto create = KPROF_PARAMS(NVPW_CounterDataCombiner_Create, .pCounterDataDst = image.data());
-  KPROF_PERFWORKS(NVPW_CounterDataCombiner_Create, create);
-  for (std::size_t range = 0; range < ranges; ++range) {
-    const std::string name = std::to_string(range);
-    const char* names = name.c_str();
-    auto add = KPROF_PARAMS(NVPW_CounterDataCombiner_CreateRange,
-                            .pCounterDataCombiner = create.pCounterDataCombiner, .numDescriptions = 1,
-                            .ppDescriptions = &names);
-    KPROF_PERFWORKS(NVPW_CounterDataCombiner_CreateRange, add);
-    auto fill =
-        KPROF_PARAMS(NVPW_CounterDataCombiner_AccumulateIntoRange,
-                     .pCounterDataCombiner = create.pCounterDataCombiner, .rangeIndexDst = range,
-                     .pCounterDataSrc = recorded.image.data(), .rangeIndexSrc = range, .srcMultiplier = 1);
-    KPROF_PERFWORKS(NVPW_CounterDataCombiner_AccumulateIntoRange, fill);
-  }
-  auto destroy =
-      KPROF_PARAMS(NVPW_CounterDataCombiner_Destroy, .pCounterDataCombiner = create.pCounterDataCombiner);
-  KPROF_PERFWORKS(NVPW_CounterDataCombiner_Destroy, destroy);
-  return image;
-}
-
-TEST_F(RealImage, AThroughputIsItsLargestPartInTheImageThatThePlanAsksFor) {
-  const Target target{device.chip, device.counter_availability};
-  HostSession session(target);
+TEST_F(RealImage, AThroughputIsItsLargestPart) {
   for (const std::string unit : {"sm__", "lts__", "gpu__compute_memory_", "gpu__dram_"}) {
     const std::string name = unit + "throughput.avg.pct_of_peak_sustained_elapsed";
-    const wire::Bytes image = in_layout(plan_of({name}).configs().configs.at(0).data_prefix, counters);
-    for (std::size_t range = 0; range < counters.launches.size(); ++range) {
-      const double whole = session.evaluate(image, range, {name}).at(0);
-      double largest = 0;
-      for (const double part : session.evaluate(image, range, MetricIndex(target).breakdown(name))) {
-        ASSERT_FALSE(std::isnan(part)) << name;
-        largest = std::max(largest, part);
-      }
-      EXPECT_DOUBLE_EQ(whole, largest) << name;
-      EXPECT_DOUBLE_EQ(whole, session.evaluate(counters.image, range, {name}).at(0)) << name;
-    }
+    double largest = 0;
+    for (const std::string& part : MetricIndex({device.chip}).breakdown(name))
+      largest = std::max(largest, number(part));
+    EXPECT_DOUBLE_EQ(number(name), largest) << name;
   }
+}
+
+TEST_F(RealImage, AThroughputThatLacksAPartIsAbsent) {
+  const std::string name = "SM_A.TriageCompute.l1tex__throughput.avg.pct_of_peak_sustained_elapsed";
+  ASSERT_FALSE(std::isnan(HostSession({device.chip}).evaluate(counters.image, 0, {name}).at(0)))
+      << "Perfworks makes a value of the parts that it has";
+  EXPECT_TRUE(std::holds_alternative<analysis::Absent>(value(name)));
 }
 
 TEST_F(RealImage, NeedsOneRangeForEachLaunch) {

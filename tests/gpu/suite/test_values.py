@@ -41,6 +41,43 @@ class Instructions(EveryMode, GpuTest):
         self.expect_equal(run.values(metric), expected, "FFMAs")
 
 
+class SummedUnits(GpuTest):
+    """Counter images hold only the sum over SMs or slices, where kprof expects that to do."""
+
+    def test_every_counter_has_a_value(self):
+        options = ["--metrics", r"regex:\.(sum|ratio)$", "--metrics", r"regex:throughput.*\.avg\.pct_of_peak"]
+        run = self.profile([*options, "-c", "1"], self.command("counts", "instructions"))
+        if not self.expect_measured(run, 1):
+            return
+        cells = run.launches[0]["metrics"]
+        self.expect(len(cells) > 1000, f"only {len(cells)} metrics")
+        lost = [name for name, cell in cells.items() if cell.get("reason") not in (None, "not_supported")]
+        self.expect_equal(lost, [], "metrics with no value")
+
+    def test_values_equal_those_from_every_unit(self):
+        exact = (
+            "sm__ctas_launched",
+            "smsp__inst_executed",
+            "smsp__sass_thread_inst_executed_op_ffma_pred_on",
+            "l1tex__t_requests_pipe_lsu_mem_global_op_st",
+        )
+        bases = (*exact, "lts__t_sectors_op_read", "sm__cycles_active")
+        same = [f"{base}.{rollup}" for base in exact for rollup in ("sum", "avg")]
+        same += [f"{base}.{rollup}.peak_sustained" for base in bases for rollup in ("sum", "avg")]
+        metrics = [*same, *(f"{base}.{rollup}" for base in bases for rollup in ("sum", "avg"))]
+        summed, by_unit = runs = [
+            self.profile(["--metrics", ",".join(names)], self.command("counts", "instructions"))
+            for names in (metrics, [*metrics, *(f"{base}.max" for base in bases)])
+        ]
+        if not all(self.expect_measured(run, 3, metrics) for run in runs):
+            return
+        for metric in same:
+            self.expect_equal(summed.values(metric), by_unit.values(metric), metric)
+        for base in bases:
+            units = [run.values(f"{base}.sum")[0] / run.values(f"{base}.avg")[0] for run in runs]
+            self.expect_near(*units, 1e-6, f"units behind {base}")
+
+
 class ApplicationReplay(GpuTest):
     options = (*Mode(MULTI_PASS).options(), "--replay-mode", "application")
 
