@@ -67,6 +67,14 @@ TEST_F(RealImage, AThroughputThatLacksAPartIsAbsent) {
   EXPECT_TRUE(std::holds_alternative<analysis::Absent>(value(name)));
 }
 
+TEST_F(RealImage, SumsGiveTheAverageButNoMaximum) {
+  device = first_recorded<wire::Device>("twins");
+  counters = first_recorded<wire::Counters>("twins");
+  EXPECT_DOUBLE_EQ(number("smsp__inst_executed.avg") * 4 * 132, number("smsp__inst_executed.sum"));
+  for (const char* name : {"smsp__inst_executed.max", "sm__throughput.max.pct_of_peak_sustained_elapsed"})
+    EXPECT_TRUE(std::holds_alternative<analysis::Absent>(value(name))) << name;
+}
+
 TEST_F(RealImage, NeedsOneRangeForEachLaunch) {
   counters.launches.push_back(99);
   EXPECT_THROW(plan_of({"duration"}).read(counters), Fault);
