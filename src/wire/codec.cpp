@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/huge_pages.h"
+
 namespace kprof::wire {
 namespace {
 
@@ -19,6 +21,8 @@ template <class T>
 concept Sequence = requires(T value) { value.resize(0); };
 
 constexpr std::size_t kBufferBytes = std::size_t{64} << 10;
+constexpr std::size_t kPartBytes = std::size_t{256} << 10;
+constexpr std::size_t kGrowth = 8;
 
 constexpr auto last_of(CounterAccess /*type*/) { return CounterAccess::failed; }
 constexpr auto last_of(Method /*type*/) { return Method::application_range; }
@@ -142,16 +146,27 @@ class Reader {
     const auto count = next<std::uint64_t>();
     if (count > left_) throw Malformed("a list is longer than its record");
     value.clear();
+    if constexpr (Scalar<Element>) {
+      get_scalars(value, count);
+    } else {
+      while (value.size() < count) get(value.emplace_back());
+    }
+  }
+
+  // Room grows eightfold and ends at `count`, so little is copied and a false count takes little. It is
+  // filled a part at a time, so that the sender need not wait while it is cleared.
+  template <Sequence T>
+  void get_scalars(T& value, std::size_t count) {
+    constexpr std::size_t kElementBytes = sizeof(typename T::value_type);
     while (value.size() < count) {
-      if constexpr (Scalar<Element>) {
-        const std::size_t have = value.size();
-        const std::size_t more =
-            std::min<std::size_t>(count - have, std::max(7 * have, 256 * kBufferBytes / sizeof(Element)));
-        value.resize(have + more);
-        get_bytes(value.data() + have, more * sizeof(Element));
-      } else {
-        get(value.emplace_back());
+      const std::size_t have = value.size();
+      if (have == value.capacity()) {
+        std::size_t room = count;
+        while (room / kGrowth > std::max(have, kPartBytes / kElementBytes)) room /= kGrowth;
+        reserve_huge(value, room);
       }
+      value.resize(std::min({count, value.capacity(), have + (kPartBytes / kElementBytes)}));
+      get_bytes(value.data() + have, (value.size() - have) * kElementBytes);
     }
   }
 

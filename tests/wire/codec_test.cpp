@@ -4,7 +4,9 @@
 #include <rapidcheck.h>
 #include <sys/socket.h>
 
+#include <numeric>
 #include <thread>
+#include <utility>
 
 #include "wire/channel.h"
 
@@ -18,9 +20,9 @@ Bytes encode(const Record& record) {
 }
 
 // Hands the bytes over a few at a time, as a socket may.
-std::optional<Record> decode(std::span<const std::uint8_t> bytes) {
+std::optional<Record> decode(std::span<const std::uint8_t> bytes, std::size_t most = 3) {
   return read_frame([&](std::span<std::uint8_t> into) {
-    const std::size_t size = std::min({into.size(), bytes.size(), std::size_t{3}});
+    const std::size_t size = std::min({into.size(), bytes.size(), most});
     std::copy_n(bytes.begin(), size, into.begin());
     bytes = bytes.subspan(size);
     return size;
@@ -37,6 +39,17 @@ TEST(Codec, RecordsSurviveTheRoundTrip) {
     RC_ASSERT(back.configs[0].fields() == plan.configs[0].fields());
     RC_ASSERT(back.configs[1].fields() == plan.configs[1].fields());
   }));
+}
+
+TEST(Codec, LongListsArriveWholeAndWithNoRoomToSpare) {
+  for (const std::size_t size : {(256 << 10) - 1, 256 << 10, (2 << 20) + 9, (40 << 20) + 3}) {
+    Counters sent{.launches = std::vector<LaunchId>(size / 64), .image = Bytes(size)};
+    std::iota(sent.launches.begin(), sent.launches.end(), 0);
+    for (std::size_t at = 0; at < size; at += 251) sent.image[at] = 1 + (at % 255);
+    const auto received = std::get<Counters>(*decode(encode(sent), 100'003));
+    EXPECT_TRUE(received.fields() == std::as_const(sent).fields()) << size;
+    EXPECT_EQ(received.image.capacity(), size);
+  }
 }
 
 TEST(Codec, EveryCutShortFrameIsMalformed) {

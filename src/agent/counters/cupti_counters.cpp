@@ -4,6 +4,7 @@
 
 #include "agent/host/threads.h"
 #include "base/error.h"
+#include "base/huge_pages.h"
 #include "probe/counter_lock.h"
 
 // CUPTI's parameter structs begin with their size.
@@ -180,12 +181,15 @@ wire::Bytes CuptiCounters::empty_image(const wire::CounterConfig& config, std::u
       KPROF_PARAMS(CUpti_Profiler_CounterDataImageOptions, .pCounterDataPrefix = config.data_prefix.data(),
                    .counterDataPrefixSize = config.data_prefix.size(), .maxNumRanges = launches,
                    .maxNumRangeTreeNodes = launches, .maxRangeNameLength = kLongestRangeName);
-  wire::Bytes image(
+  const std::size_t size =
       call(cupti_, cupti_.cuptiProfilerCounterDataImageCalculateSize,
            KPROF_PARAMS(CUpti_Profiler_CounterDataImage_CalculateSize_Params,
                         .sizeofCounterDataImageOptions = options.structSize, .pOptions = &options),
            action)
-          .counterDataImageSize);
+          .counterDataImageSize;
+  wire::Bytes image;
+  reserve_huge(image, size);
+  image.resize(size);
   call(cupti_, cupti_.cuptiProfilerCounterDataImageInitialize,
        KPROF_PARAMS(CUpti_Profiler_CounterDataImage_Initialize_Params,
                     .sizeofCounterDataImageOptions = options.structSize, .pOptions = &options,
