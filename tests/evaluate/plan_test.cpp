@@ -143,6 +143,16 @@ TEST(Passes, CountersThatConflictGetAConfigOfTheirOwn) {
   for (const std::string& name : rows_of(plan)) EXPECT_EQ(info(plan, name).reason, "");
 }
 
+// Asking for .max as well keeps every unit, and adds no signal.
+TEST(Images, KeepEveryUnitOnlyOfACounterThatNeedsThem) {
+  const auto keeps_units = [](const std::string& base) {
+    return plan_of({base + ".sum"}).configs().configs.at(0).data_prefix ==
+           plan_of({base + ".sum", base + ".max"}).configs().configs.at(0).data_prefix;
+  };
+  EXPECT_TRUE(keeps_units("sm__mio2rf_writeback_active"));
+  EXPECT_FALSE(keeps_units("smsp__inst_executed"));
+}
+
 TEST(Passes, AMetricKnowsWhetherItSpansThem) {
   EXPECT_TRUE(info(plan_of({"l2_hit_rate"}), "l2_hit_rate").spans_passes);
   const Plan quick = Plan::for_chip(built_in(), {.sets = {"quick"}}, "GH100");

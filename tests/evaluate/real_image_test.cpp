@@ -1,4 +1,4 @@
-// Plan::read on a counter image that an H100 SXM recorded for the default sections.
+// Plan::read on counter images that an H100 SXM recorded.
 
 #include <gtest/gtest.h>
 
@@ -50,13 +50,23 @@ TEST_F(RealImage, ACounterThatWasNotCollectedIsAbsent) {
   EXPECT_TRUE(std::holds_alternative<analysis::Absent>(value("divergent_branches")));
 }
 
-TEST_F(RealImage, AThroughputIsItsLargestPart) {
-  for (const std::string unit : {"sm__", "lts__", "gpu__compute_memory_", "gpu__dram_"}) {
-    const std::string name = unit + "throughput.avg.pct_of_peak_sustained_elapsed";
-    double largest = 0;
-    for (const std::string& part : MetricIndex({device.chip}).breakdown(name))
-      largest = std::max(largest, number(part));
-    EXPECT_DOUBLE_EQ(number(name), largest) << name;
+TEST_F(RealImage, AThroughputIsItsLargestPartWhetherOrNotUnitsAreSummed) {
+  const Target target{device.chip, device.counter_availability};
+  const MetricIndex index(target);
+  for (const wire::Counters& recorded : {counters, first_recorded<wire::Counters>("twins")}) {
+    HostSession session(target);
+    for (const std::string unit : {"sm__", "lts__", "gpu__compute_memory_", "gpu__dram_"}) {
+      const std::string name = unit + "throughput.avg.pct_of_peak_sustained_elapsed";
+      const std::vector<Readings> wholes = plan_of({name}).read(recorded);
+      for (std::size_t range = 0; range < recorded.launches.size(); ++range) {
+        double largest = 0;
+        for (const double part : session.evaluate(recorded.image, range, index.breakdown(name))) {
+          ASSERT_FALSE(std::isnan(part)) << name;
+          largest = std::max(largest, part);
+        }
+        EXPECT_DOUBLE_EQ(wholes.at(range).values.at(0), largest) << name;
+      }
+    }
   }
 }
 
