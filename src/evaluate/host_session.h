@@ -38,7 +38,8 @@ class HostSession {
   // A config without its prefix; empty if the counters cannot be collected together. Once per session.
   std::optional<wire::CounterConfig> configure(const std::vector<std::string>& counters);
 
-  // NaN for a counter that the range lacks. Throws Fault.
+  // NaN for a counter that the range lacks. Throws Fault. One image per session: CUPTI keeps what it learnt
+  // from the first, and then misreads those of another config or GPU.
   std::vector<double> evaluate(const wire::Bytes& image, std::size_t range,
                                const std::vector<std::string>& counters);
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 
 #include "analysis/source_values.h"
 #include "catalog/chips.h"
@@ -86,25 +85,9 @@ struct Plan::State {
     }
   }
 
-  // A session serves one thread at a time, and takes a millisecond to make.
-  std::unique_ptr<HostSession> borrow_session() const {
-    const std::scoped_lock lock(mutex);
-    if (idle_sessions.empty()) return std::make_unique<HostSession>(target);
-    std::unique_ptr<HostSession> session = std::move(idle_sessions.back());
-    idle_sessions.pop_back();
-    return session;
-  }
-
-  void give_back(std::unique_ptr<HostSession> session) const {
-    const std::scoped_lock lock(mutex);
-    idle_sessions.push_back(std::move(session));
-  }
-
   Target target;
   Schedule schedule;
   Program program;
-  mutable std::mutex mutex;
-  mutable std::vector<std::unique_ptr<HostSession>> idle_sessions;
 };
 
 Plan Plan::without_counters(const catalog::Catalog& catalog, const catalog::Request& request,
@@ -147,12 +130,11 @@ std::vector<Readings> Plan::read(const wire::Counters& counters) const {
   if (ranges != counters.launches.size()) {
     throw Fault(fmt::format("CUPTI recorded {} ranges for {} launches", ranges, counters.launches.size()));
   }
-  std::unique_ptr<HostSession> session = state_->borrow_session();
+  HostSession session(state_->target);
   std::vector<Readings> result;
   result.reserve(ranges);
   for (std::size_t range = 0; range < ranges; ++range)
-    result.push_back(read_range(state_->schedule, *session, counters, range));
-  state_->give_back(std::move(session));
+    result.push_back(read_range(state_->schedule, session, counters, range));
   return result;
 }
 

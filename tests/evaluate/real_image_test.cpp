@@ -85,6 +85,15 @@ TEST_F(RealImage, SumsGiveTheAverageButNoMaximum) {
     EXPECT_TRUE(std::holds_alternative<analysis::Absent>(value(name))) << name;
 }
 
+TEST_F(RealImage, ReadsTheSameWhateverWasReadBefore) {
+  const std::vector<std::string> metrics{"compute_throughput", "memory_throughput", "achieved_occupancy"};
+  for (const char* earlier : {"known", "products", "twins"}) {
+    const Plan plan = plan_of(metrics);
+    plan.read(first_recorded<wire::Counters>(earlier));
+    EXPECT_EQ(plan.read(counters).at(0).values, plan_of(metrics).read(counters).at(0).values) << earlier;
+  }
+}
+
 TEST_F(RealImage, NeedsOneRangeForEachLaunch) {
   counters.launches.push_back(99);
   EXPECT_THROW(plan_of({"duration"}).read(counters), Fault);
