@@ -78,6 +78,23 @@ class SummedUnits(GpuTest):
             self.expect_near(*units, 1e-6, f"units behind {base}")
 
 
+class SeveralConfigs(GpuTest):
+    """PCIe counters cannot share a config with the SMs', so each window gives two kinds of image."""
+
+    metrics = (*ONE_PASS, "sm__throughput.avg.pct_of_peak_sustained_elapsed", "pcie__read_bytes.sum")
+
+    def check(self, mode):
+        run = self.profile(mode.options(), self.command("counts", "instructions"))
+        self.expect_measured(run, 3, mode.metrics)
+        expect_instruction_counts(self, run)
+
+    def test_one_window(self):
+        self.check(Mode(self.metrics))
+
+    def test_window_1(self):
+        self.check(Mode(self.metrics, window_1=True))
+
+
 class ApplicationReplay(GpuTest):
     options = (*Mode(MULTI_PASS).options(), "--replay-mode", "application")
 
