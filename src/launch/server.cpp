@@ -24,6 +24,8 @@ pid_t peer_of(int socket) {
   return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
 }
 
+bool has_ended(pid_t peer) { return peer > 0 && kill(peer, 0) != 0 && errno == ESRCH; }
+
 }  // namespace
 
 Server::Server(const std::string& socket_path)
@@ -58,17 +60,19 @@ void Server::accept_waiting(const Handler& handler) {
   }
 }
 
-std::vector<pid_t> Server::active() {
+void Server::tidy() {
   connections_.remove_if([](const Connection& connection) { return connection.served.load(); });
-  std::vector<pid_t> peers;
   for (const Connection& connection : connections_) {
     // A forked child can keep the socket of a dead process open.
-    if (connection.peer > 0 && kill(connection.peer, 0) != 0 && errno == ESRCH) {
-      shutdown(connection.channel.fd(), SHUT_RDWR);
-    }
-    peers.push_back(connection.peer);
+    if (has_ended(connection.peer)) shutdown(connection.channel.fd(), SHUT_RDWR);
   }
-  return peers;
+}
+
+std::optional<pid_t> Server::living_peer() const {
+  for (const Connection& connection : connections_) {
+    if (!has_ended(connection.peer)) return connection.peer;
+  }
+  return std::nullopt;
 }
 
 void Server::hang_up() {

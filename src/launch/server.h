@@ -5,9 +5,9 @@
 #include <atomic>
 #include <functional>
 #include <list>
+#include <optional>
 #include <string>
 #include <thread>
-#include <vector>
 
 #include "base/unique_fd.h"
 #include "launch/event.h"
@@ -29,8 +29,11 @@ class Server {
   // Readable when an agent has connected or one has been served.
   int fd() const { return events_.get(); }
   void accept_waiting(const Handler& handler);
-  // The processes that are still being served.
-  std::vector<pid_t> active();
+  // Ends the connections of dead processes, and forgets those that have been served.
+  void tidy();
+  bool is_serving() const { return !connections_.empty(); }
+  // One of the processes being served that has not ended.
+  std::optional<pid_t> living_peer() const;
   // Lets every handler finish with what has arrived.
   void hang_up();
 

@@ -16,8 +16,20 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kTick{200};
-// How long children may outlive the application before the user is told what kprof is waiting for.
+// How long kprof waits after the application's end before it says what for.
 constexpr std::chrono::seconds kQuietWait{5};
+
+store::Message explain_living_child(pid_t child) {
+  return {store::Severity::note, "waiting_for_children",
+          "the application has ended, but its child " + std::to_string(child) + " still uses CUDA",
+          "kprof waits for it. Ctrl-C stops waiting and finishes the report."};
+}
+
+store::Message explain_own_delay() {
+  return {store::Severity::note, "still_working",
+          "the application has ended, and kprof is still planning its passes or reading what it sent",
+          "CUPTI cannot be interrupted, and thousands of metrics can take it a minute. Fewer are quicker."};
+}
 
 class DirectRoute : public Route {
  public:
@@ -72,14 +84,15 @@ class Supervisor {
   }
 
   void wait_for_children(pid_t application) {
-    const Clock::time_point tell_at = Clock::now() + kQuietWait;
+    const Clock::time_point ended = Clock::now();
+    Clock::time_point last_alive = ended;
     accept(application);
-    for (std::vector<pid_t> active; !(active = server_.active()).empty();) {
-      if (Clock::now() > tell_at) {
-        parts_.findings.say({store::Severity::note, "waiting_for_children",
-                             "the application has ended, but its child " + std::to_string(active.front()) +
-                                 " still uses CUDA",
-                             "kprof waits for it. Ctrl-C stops waiting and finishes the report."});
+    for (server_.tidy(); server_.is_serving(); server_.tidy()) {
+      if (const std::optional<pid_t> child = server_.living_peer()) {
+        last_alive = Clock::now();
+        if (last_alive > ended + kQuietWait) parts_.findings.say(explain_living_child(*child));
+      } else if (Clock::now() > last_alive + kQuietWait) {
+        parts_.findings.say(explain_own_delay());
       }
       if (const int number = serve(application, 0)) {
         stop_signal_ = number;
@@ -96,7 +109,7 @@ class Supervisor {
     accept(application);
     if (Clock::now() >= next_tick_) {
       next_tick_ = Clock::now() + kTick;
-      server_.active();
+      server_.tidy();
       parts_.collector.checkpoint();
       show_progress();
     }

@@ -7,6 +7,7 @@
 namespace {
 
 using testing::AllOf;
+using testing::Contains;
 using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -203,6 +204,18 @@ TEST_F(Process, AChildThatOutlivesTheApplicationIsWaitedFor) {
   await("err", "still uses CUDA");
   write("go", "");
   EXPECT_THAT(finish(pid).outcomes(), ElementsAre("window", "window"));
+}
+
+TEST_F(Process, WhenStoppedDuringPlanningIsNotCalledAChildThatLivesOn) {
+  const pid_t pid = start("FAKE_PLAN_AWAITS=go exec kprof " + kOneCounter + "app launch:a");
+  await("err", "planning");
+  kill(pid, SIGTERM);
+  await("err", "the application has ended");
+  write("go", "");
+  const Result result = finish(pid);
+  EXPECT_EQ(result.status, -SIGTERM);
+  EXPECT_THAT(result.message("still_working"), HasSubstr("CUPTI"));
+  EXPECT_THAT(result.codes(), Not(Contains("waiting_for_children")));
 }
 
 TEST_F(Reports, AnImportPrintsWhatTheRunDid) {

@@ -1,13 +1,17 @@
 // The real CUPTI and PerfWorks, which this library links to, except for reading counter images: only a GPU
 // can make a real one. A fake image is doubles: the number of ranges, then each range's value for any
-// counter.
+// counter. With $FAKE_PLAN_AWAITS, planning prints "planning" and stalls until that file exists.
 
 #include <cupti_profiler_host.h>
+#include <dlfcn.h>
 #include <nvperf_host.h>
 #include <nvperf_target.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <iostream>
 
 namespace {
 
@@ -28,6 +32,14 @@ NVPA_Status NVPW_CounterData_ExtractCounterDataPrefix(
 NVPA_Status NVPW_CounterData_GetNumRanges(NVPW_CounterData_GetNumRanges_Params* parameters) {
   parameters->numRanges = static_cast<std::size_t>(number_at(parameters->pCounterDataImage, 0));
   return NVPA_STATUS_SUCCESS;
+}
+
+CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_Params* parameters) {
+  if (const char* file = std::getenv("FAKE_PLAN_AWAITS")) {
+    std::cerr << "planning\n";
+    for (int tries = 0; tries < 6000 && access(file, F_OK) != 0; ++tries) usleep(10000);
+  }
+  return reinterpret_cast<decltype(&cuptiProfilerHostGetNumOfPasses)>(dlsym(RTLD_NEXT, __func__))(parameters);
 }
 
 CUptiResult cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params* parameters) {
