@@ -240,6 +240,13 @@ MetricIndex::Signals MetricIndex::signals(const std::string& name) const {
   return signals_of(evaluator_, find_request(evaluator_, name).value());
 }
 
+std::optional<std::vector<std::string>> MetricIndex::counted_signals(const std::string& name) const {
+  NVPW_MetricEvalRequest request = find_request(evaluator_, name).value();
+  if (request.metricType == NVPW_METRIC_TYPE_THROUGHPUT) return std::nullopt;
+  if (request.metricType == NVPW_METRIC_TYPE_COUNTER) request.submetric = NVPW_SUBMETRIC_NONE;
+  return signals_of(evaluator_, request).required;
+}
+
 std::set<std::string> MetricIndex::signals_needed_by_unit(const std::string& name) const {
   const std::vector<std::string> parts = breakdown(name);
   std::set<std::string> needed;

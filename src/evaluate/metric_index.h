@@ -34,7 +34,9 @@ class MetricIndex {
   };
   // The hardware signals behind a metric that find() knows.
   Signals signals(const std::string& name) const;
-  // Those of them that it needs for each SM or slice. For the others, the sum over all units does.
+  // The required ones that make up its count or ratio, without a suffix's divisor. Nothing for a throughput.
+  std::optional<std::vector<std::string>> counted_signals(const std::string& name) const;
+  // Those that it needs for each SM or slice. For the others, the sum over all units does.
   std::set<std::string> signals_needed_by_unit(const std::string& name) const;
 
  private:

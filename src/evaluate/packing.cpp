@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <span>
+#include <tuple>
+
+#include "evaluate/signal_domains.h"
 
 namespace kprof::evaluate {
 namespace {
@@ -16,6 +19,31 @@ std::optional<wire::CounterConfig> configure(const Target& target, const Names& 
 Names joined(Names first, const Names& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
+}
+
+// CUPTI puts each signal into the first pass with room. A count of several signals is exact only if they
+// share a pass, so those come first, single signals fill the gaps, and throughputs, which fit no one pass,
+// come last. Within each kind, signals that only one domain can take precede those with a choice.
+Names in_packing_order(const Target& target, const MetricIndex& index,
+                       const std::set<std::string>& counters) {
+  enum class Kind : std::uint8_t { several_signals, one_signal, throughput };
+  const SignalDomains domains(target);
+  std::multimap<std::tuple<Kind, bool, std::size_t>, std::string> ranked;
+  for (const std::string& name : counters) {
+    const std::optional<Names> signals = index.counted_signals(name);
+    if (!signals) {
+      ranked.insert({{Kind::throughput, false, 0}, name});
+      continue;
+    }
+    const bool has_choice =
+        std::ranges::any_of(*signals, [&](const std::string& signal) { return domains.has_several(signal); });
+    ranked.insert(
+        {{signals->size() > 1 ? Kind::several_signals : Kind::one_signal, has_choice, signals->size()},
+         name});
+  }
+  Names names;
+  for (auto& [rank, name] : ranked) names.push_back(std::move(name));
+  return names;
 }
 
 using Group = Packing::Group;
@@ -103,7 +131,7 @@ class Packer {
 
 Packing pack(const Target& target, const MetricIndex& index, const std::set<std::string>& counters) {
   Packing result;
-  if (!counters.empty()) Packer(target, index, result).pack({counters.begin(), counters.end()});
+  if (!counters.empty()) Packer(target, index, result).pack(in_packing_order(target, index, counters));
   return result;
 }
 

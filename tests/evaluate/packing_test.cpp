@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <random>
 
+#include "catalog/table_folder.h"
+#include "evaluate/plan.h"
 #include "evaluate/recorded.h"
 
 namespace kprof::evaluate {
@@ -40,6 +42,20 @@ TEST(Packing, PlacesEveryCounterOnceInAsFewConfigsAsCanBe) {
     EXPECT_THAT(placed, testing::UnorderedElementsAreArray(taken));
     EXPECT_THAT(packing.refused, testing::UnorderedElementsAreArray(refused));
     EXPECT_EQ(packing.groups.size(), 2U) << "PCIe and the SMs";
+  }
+}
+
+// In the order of their names, these counters take 26 passes.
+TEST(Packing, FitsTheFullSetInto25PassesAndKeepsEachL1CountInOne) {
+  const Plan plan =
+      Plan::for_device(test::built_in(), {.sets = {"full"}}, test::first_recorded<wire::Device>("demo"));
+  EXPECT_LE(plan.passes(), 25U);
+  // Each is the sum of hits and misses, whose shares vary from pass to pass.
+  for (const std::string name : {"global_load_sectors", "global_store_sectors", "local_load_sectors",
+                                 "local_store_sectors", "l1_hit_rate"}) {
+    const auto metric = std::ranges::find(plan.layout().metrics, name, &catalog::MetricInfo::name);
+    ASSERT_NE(metric, plan.layout().metrics.end()) << name;
+    EXPECT_FALSE(metric->spans_passes) << name;
   }
 }
 
