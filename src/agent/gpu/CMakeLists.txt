@@ -2,7 +2,7 @@ kprof_library(gpu kprof_replay kprof_probe kprof_host)
 
 set(cubins)
 foreach(arch 75 80 90 100 120)
-  list(APPEND cubins -gencode arch=compute_75,code=sm_${arch})
+  list(APPEND cubins -gencode arch=compute_${arch},code=sm_${arch})
 endforeach()
 set(here ${CMAKE_CURRENT_BINARY_DIR})
 kprof_nvcc(${here}/kernels.fatbin kernels.cu -fatbin ${cubins})

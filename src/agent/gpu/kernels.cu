@@ -47,11 +47,11 @@ __device__ Word transfer_bytewise(const Transfer& job, Word first_word) {
   return hash;
 }
 
-// Runs one of 16 stretches of distinct code, 16 KiB each: together, twice what an instruction cache holds.
+// Runs one of 32 stretches of distinct code, 8 KiB each: together, twice what an instruction cache holds.
 template <unsigned Stretch = 0>
 __device__ __forceinline__ unsigned run_filler(unsigned chosen, unsigned value) {
-  constexpr unsigned kStretches = 16;
-  constexpr unsigned kInstructions = 1024;
+  constexpr unsigned kStretches = 32;
+  constexpr unsigned kInstructions = 512;
   if constexpr (Stretch < kStretches) {
     if (chosen != Stretch) return run_filler<Stretch + 1>(chosen, value);
 #pragma unroll
@@ -101,16 +101,30 @@ extern "C" __global__ void kprof_find_pointers(const Word* words, Word count, co
   }
 }
 
-// Displaces the contents of L2 and, given 16 warps a block, of the instruction caches, which PTX cannot
+// Displaces the contents of L2 and, given 32 warps a block, of the instruction caches, which PTX cannot
 // invalidate. Reading fills L2 with clean lines; writing would leave write-backs for the measured kernel.
-extern "C" __global__ void kprof_flush(const uint4* lines, Word count, unsigned* never_written) {
+extern "C" __global__ void __launch_bounds__(1024)
+    kprof_flush(const uint4* words, Word count, unsigned* never_written) {
   unsigned folded = run_filler(threadIdx.x / 32, threadIdx.x);
   for (Word index = Word{blockIdx.x} * blockDim.x + threadIdx.x; index < count;
        index += Word{gridDim.x} * blockDim.x) {
-    const uint4 line = __ldcg(lines + index);
-    folded |= line.x | line.y | line.z | line.w;
+    const uint4 word = __ldcg(words + index);
+    folded |= word.x | word.y | word.z | word.w;
   }
   if (folded == 1 && never_written != nullptr) *never_written = folded;
+}
+
+// Drops what kprof_flush left in L2, or evicting it would count as the measured kernel's traffic. Each half
+// of L2 has its own copy of a line, so this takes the same grid: a line is dropped from where it was read.
+extern "C" __global__ void kprof_discard([[maybe_unused]] const uint4* words, [[maybe_unused]] Word count) {
+#if __CUDA_ARCH__ >= 800
+  constexpr unsigned kWordsInLine = 128 / sizeof(uint4);
+  if (threadIdx.x % kWordsInLine != 0) return;
+  for (Word index = Word{blockIdx.x} * blockDim.x + threadIdx.x; index + kWordsInLine <= count;
+       index += Word{gridDim.x} * blockDim.x) {
+    asm volatile("discard.global.L2 [%0], 128;" : : "l"(__cvta_generic_to_global(words + index)) : "memory");
+  }
+#endif
 }
 
 // Counts SM cycles between two ticks of the global timer, about `nanoseconds` apart.

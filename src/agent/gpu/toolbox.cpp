@@ -47,6 +47,7 @@ void Toolbox::load() {
   for (const auto& [function, name] : {std::pair{&transfer_, "kprof_transfer"},
                                        {&find_pointers_, "kprof_find_pointers"},
                                        {&flush_, "kprof_flush"},
+                                       {&discard_, "kprof_discard"},
                                        {&clock_, "kprof_clock"}}) {
     driver_.check(driver_.cuModuleGetFunction(function, module, name), action);
   }
@@ -76,7 +77,11 @@ void Toolbox::release_flush_buffer() {
 }
 
 void Toolbox::flush_caches() {
-  launch(flush_, resident_blocks_, kThreads, flush_buffer_, flush_size_ / 16, Address{0});
+  constexpr unsigned kFlushThreads = 1024;
+  const unsigned blocks = resident_blocks_ * kThreads / kFlushThreads;
+  const std::uint64_t words = flush_size_ / 16;
+  launch(flush_, blocks, kFlushThreads, flush_buffer_, words, Address{0});
+  launch(discard_, blocks, kFlushThreads, flush_buffer_, words);
 }
 
 std::uint64_t Toolbox::sm_clock_hz() {

@@ -56,6 +56,7 @@ class Toolbox : public GpuMemory {
   CUfunction transfer_ = nullptr;
   CUfunction find_pointers_ = nullptr;
   CUfunction flush_ = nullptr;
+  CUfunction discard_ = nullptr;
   CUfunction clock_ = nullptr;
   bool heap_started_ = false;
   Mailbox* mailbox_ = nullptr;

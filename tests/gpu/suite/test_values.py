@@ -197,6 +197,16 @@ class Traffic(GpuTest):
         self.expect(flushed.values(fetched)[2] >= 50, f"sectors of code: {flushed.values(fetched)}")
         self.expect(warm.values(fetched)[2] < 50, f"sectors of code with no flush: {warm.values(fetched)}")
 
+    def test_a_launch_evicts_nothing_of_the_flush(self):
+        if self.setup.gpu.architecture != 90:
+            self.skipTest("the two counts are known to be equal on sm_90")
+        # Evicting a line that the other half of L2 has too costs a look at its tags that nobody requested.
+        looks, requests = "lts__t_tag_requests.sum", "lts__t_requests.sum"
+        run = self.profile(["--metrics", f"{looks},{requests}"], self.command("counts", "bytes_and_time"))
+        if self.expect_measured(run, 5, [looks, requests]):
+            for actual, expected in zip(run.values(looks)[:2], run.values(requests), strict=False):
+                self.expect_near(actual, expected, expected / 50, "looks at L2's tags for 16 MiB")
+
     def test_without_cache_control_the_second_read_hits(self):
         if self.setup.gpu.l2_bytes < 40 * MIB:
             self.skipTest("needs 40 MiB of L2")
