@@ -80,6 +80,8 @@ def per_launch_config(bench: Bench) -> list[str]:
     counted, timed = (sum(other[field] for other in others) for field in ("launches", "timed"))
     print(f"  {counted} other launches counted, {timed} timed")
     print(f"  100 steps without kprof: {bare:.2f} s")
+    best = 1 + 0.99 * bare / one["step_seconds"]
+    print(f"  If the other 99 ran as fast as that, the ratio would be {best:.2f}")
     print(f"  whole process: {one['process_seconds']:.1f} s and {hundred['process_seconds']:.1f} s")
     untimed = [] if counted == timed > 0 else ["not every other launch was timed"]
     return untimed + _hold("time over that of one step", hundred["step_seconds"] / one["step_seconds"], 2)

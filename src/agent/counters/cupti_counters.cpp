@@ -188,8 +188,12 @@ wire::Bytes CuptiCounters::empty_image(const wire::CounterConfig& config, std::u
            action)
           .counterDataImageSize;
   wire::Bytes image;
-  reserve_huge(image, size);
-  image.resize(size);
+  {
+    const auto timer = phases_.time(Phases::allocate_image);
+    reserve_huge(image, size);
+    image.resize(size);
+  }
+  const auto timer = phases_.time(Phases::open_counters);
   call(cupti_, cupti_.cuptiProfilerCounterDataImageInitialize,
        KPROF_PARAMS(CUpti_Profiler_CounterDataImage_Initialize_Params,
                     .sizeofCounterDataImageOptions = options.structSize, .pOptions = &options,
@@ -206,19 +210,20 @@ std::size_t CuptiCounters::bytes_per_launch() const {
 }
 
 std::unique_ptr<Collection> CuptiCounters::collect(std::uint32_t config, std::size_t launches) {
-  const auto timer = phases_.time(Phases::open_counters);
   const std::size_t ranges = launches + kSpareRanges;
-  auto session = std::make_unique<Session>(*this, empty_image(plan_.configs.at(config), ranges));
+  wire::Bytes image = empty_image(plan_.configs.at(config), ranges);
+  const auto timer = phases_.time(Phases::open_counters);
+  auto session = std::make_unique<Session>(*this, std::move(image));
   session->open(plan_.configs[config], ranges, CUPTI_UserReplay);
   return session;
 }
 
 std::unique_ptr<Collection> CuptiCounters::continue_collecting(wire::Turn turn) {
-  const auto timer = phases_.time(Phases::open_counters);
   const wire::CounterConfig& config = plan_.configs.at(turn.config);
   const std::size_t ranges = 1 + kSpareRanges;
-  auto session = std::make_unique<Session>(
-      *this, turn.image.empty() ? empty_image(config, ranges) : std::move(turn.image));
+  if (turn.image.empty()) turn.image = empty_image(config, ranges);
+  const auto timer = phases_.time(Phases::open_counters);
+  auto session = std::make_unique<Session>(*this, std::move(turn.image));
   session->open(config, ranges, CUPTI_ApplicationReplay, turn.pass, turn.style == wire::TurnStyle::pushed);
   return session;
 }

@@ -14,6 +14,7 @@ class Phases {
     set_up,
     wait_for_gpu,
     snapshot,
+    allocate_image,
     open_counters,
     switch_pass,
     measure,
@@ -39,9 +40,9 @@ class Phases {
   void add(Phase phase, std::chrono::nanoseconds time) { totals_[phase] += time; }
 
   std::vector<wire::Phase> totals() const {
-    constexpr std::array<const char*, count> kNames{"set_up",        "wait_for_gpu", "snapshot",
-                                                    "open_counters", "switch_pass",  "measure",
-                                                    "decode",        "send",         "source"};
+    constexpr std::array<const char*, count> kNames{
+        "set_up",      "wait_for_gpu", "snapshot", "allocate_image", "open_counters",
+        "switch_pass", "measure",      "decode",   "send",           "source"};
     std::vector<wire::Phase> phases;
     phases.reserve(count);
     for (std::size_t phase = 0; phase < count; ++phase) {
