@@ -8,7 +8,7 @@ from typing import Any
 from benchmark import agreement, counters, launches
 from benchmark.rows import Row
 
-# The phases that are calls into CUPTI, with the allocation of the images that it asks for.
+# The phases that are calls into CUPTI.
 FLOOR = ("open_counters", "switch_pass", "measure", "decode")
 
 
@@ -49,6 +49,8 @@ def _judge_speed(row: Row, folder: Path, report: dict[str, Any], timing: dict[st
             f"  ncu measured the first {ncu_count} of {launch_count} launches; scaled to all,"
             f" its one-time set-up included: about {ncu_seconds:.1f} s"
         )
+    if row.speedup is None:
+        return []
     ratio = ncu_seconds / _load(folder / "kprof.timing")[row.timed]
     print(f"  kprof is {ratio:.1f} times as fast (target {row.speedup:g})")
     if row.timed == "step_seconds":

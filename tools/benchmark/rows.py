@@ -21,6 +21,18 @@ ONE_PASS = (
 NOISY = ("dram__bytes_write.sum",)
 # In one pass ncu counts more L2 sectors than it does in several, so the row "full" judges them instead.
 NOISY_IN_ONE_PASS = ("lts__t_sectors.sum",)
+# At 2 us, ncu differs from itself by more than the limits, and its own traffic sets the hit rate.
+NOISY_AT_2_US = (
+    *NOISY,
+    "gpu__time_duration.sum",
+    "gpc__cycles_elapsed.max",
+    "sm__cycles_active.avg",
+    "sm__warps_active.avg.pct_of_peak_sustained_active",
+    "lts__t_sector_hit_rate.pct",
+)
+# ncu's write-backs stretch a kernel that saturates DRAM, so L2's counts are judged in place of their rate.
+L2_RATE = "lts__throughput.avg.pct_of_peak_sustained_elapsed"
+L2_COUNTS = ("lts__ltcfabric2ltc_cycles_active.sum", "lts__t_tag_requests.sum")
 
 
 @dataclass(frozen=True)
@@ -29,7 +41,7 @@ class Row:
     title: str
     command: tuple[str, ...]  # starts and stops the profiler itself, and prints "step_seconds S"
     metrics: tuple[str, ...]  # held to a tolerance, but for those in `unjudged`
-    speedup: float  # the least ratio of ncu's time to kprof's
+    speedup: float | None  # the least ratio of ncu's time to kprof's
     timed: str = "step_seconds"  # or "process_seconds"
     full_set: bool = False  # also every other counter of --set full, of which the exact ones are judged
     ncu_launches: int | None = None
@@ -55,6 +67,7 @@ ROWS = (
         BASIC,
         2.5,
         "process_seconds",
+        unjudged=NOISY_AT_2_US,
     ),
     Row(
         "downloads",
@@ -62,5 +75,14 @@ ROWS = (
         (LAUNCH_LOOP, "200", "download"),
         BASIC,
         15,
+        unjudged=NOISY_AT_2_US,
+    ),
+    Row(
+        "reads",
+        "20 launches that read 32 MiB each, for their values",
+        (LAUNCH_LOOP, "20", "read", "download"),
+        (*BASIC, *L2_COUNTS),
+        None,
+        unjudged=(*NOISY, L2_RATE),
     ),
 )

@@ -90,8 +90,8 @@ class Agreement(unittest.TestCase):
 class Verdict(unittest.TestCase):
     """tools/bench on made-up results of four launches, for which ncu reads 100 everywhere."""
 
-    def judge(self, ncu_seconds=20, ncu_launches=None, method="window", changed=None):
-        row = ROWS[0]
+    def judge(self, ncu_seconds=20, ncu_launches=None, method="window", changed=None, name="transformer"):
+        row = next(row for row in ROWS if row.name == name)
         values = dict.fromkeys(row.metrics, 100) | (changed or {})
         launch = {"kernel": {"short": "k"}, "grid": [2, 1, 1], "block": [32, 1, 1], "method": method}
         launch |= {
@@ -142,6 +142,13 @@ class Verdict(unittest.TestCase):
                 status, output = self.judge(**results)
                 self.assertEqual(status, 1)
                 self.assertIn(f"MISSED transformer: {miss}", output)
+
+    def test_a_row_without_a_speed_target_still_judges_values(self):
+        status, output = self.judge(name="reads", ncu_seconds=0.5)
+        self.assertEqual(status, 0, output)
+        status, output = self.judge(name="reads", changed={"lts__t_tag_requests.sum": 127})
+        self.assertEqual(status, 1)
+        self.assertIn("MISSED reads: lts__t_tag_requests.sum", output)
 
 
 class BoundedProcess(unittest.TestCase):
