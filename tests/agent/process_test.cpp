@@ -9,7 +9,6 @@
 #include <latch>
 #include <thread>
 
-#include "agent/host/muted_stdout.h"
 #include "agent/host/process.h"
 #include "agent/host/threads.h"
 #include "agent/intercept/call_table.h"
@@ -162,20 +161,6 @@ TEST(ParkedThreads, OnlyAWaitWithNoTimeoutCounts) {
   EXPECT_TRUE(threads.stirred());
   EXPECT_TRUE(threads.wait_until_parked());
   second.set_value();
-}
-
-TEST(MutedStdout, DiscardsOnlyThisThreadsOutputWhileItLives) {
-  testing::internal::CaptureStdout();
-  std::printf("before ");
-  std::thread other;
-  {
-    const MutedStdout muted(1s);
-    other = std::thread([] { std::printf("other"); });
-    std::printf("replayed ");
-    std::fflush(stdout);
-  }
-  other.join();
-  EXPECT_EQ(testing::internal::GetCapturedStdout(), "before other");
 }
 
 TEST(HostMapping, TellsSharedFromPrivateMemory) {

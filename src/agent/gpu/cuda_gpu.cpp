@@ -52,12 +52,14 @@ void CudaGpu::prepare_replay() {
 }
 
 Guard CudaGpu::mute_output() {
-  // The driver prints what kernels have written when a thread synchronises.
-  driver_.check(driver_.cuCtxSynchronize(), "printing the kernels' output");
-  auto muted = std::make_shared<MutedStdout>(progress_.wait_limit());
-  if (!muted->is_muted()) {
+  // The driver prints on its own threads, at any time until the kernel's context is synchronised.
+  progress_.synchronize_idle_contexts();
+  std::shared_ptr<MutedStdout> muted;
+  try {
+    muted = std::make_shared<MutedStdout>("libcuda.so");
+  } catch (const Fault& fault) {
     throw Refusal{wire::SkipReason::not_replayable,
-                  "a kernel can print, and another thread holds standard output"};
+                  std::string("a kernel can print, and its replays would too: ") + fault.what()};
   }
   return {nullptr, [this, muted](void* /*nothing*/) mutable {
             driver_.cuCtxSynchronize();

@@ -153,4 +153,11 @@ bool Progress::wait_idle(Patience patience) {
   return true;
 }
 
+void Progress::synchronize_idle_contexts() const {
+  for (const auto& [context, events] : contexts_) {
+    const CurrentContext current(driver_, context);
+    driver_.check(driver_.cuCtxSynchronize(), "printing the kernels' output");
+  }
+}
+
 }  // namespace kprof::agent

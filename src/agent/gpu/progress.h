@@ -30,7 +30,8 @@ class Progress {
   bool has_finished(Ticket ticket);
   // As Gpu::wait_idle.
   bool wait_idle(Patience patience);
-  std::chrono::milliseconds wait_limit() const { return wait_limit_; }
+  // Has the driver deliver what kernels printed. Call only after wait_idle has succeeded: it has no limit.
+  void synchronize_idle_contexts() const;
 
  private:
   struct Events {

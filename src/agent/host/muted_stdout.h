@@ -1,27 +1,30 @@
 #pragma once
 
-#include <chrono>
-
-#include "base/unique_fd.h"
+#include <string_view>
+#include <vector>
 
 namespace kprof::agent {
 
-// Discards what this thread prints to C's stdout, which is where the driver prints for kernels. Other threads
-// lose nothing: their stdio calls wait, and file descriptor 1 is untouched.
+// Discards what one library prints to C's stdout, on any thread, by giving it a `stdout` of its own. Nothing
+// is locked, and the rest of the process prints as before. Only one may live at a time.
 class MutedStdout {
  public:
-  explicit MutedStdout(std::chrono::milliseconds longest_wait);
+  // `library` is the start of a loaded library's file name. Throws Fault if it cannot be muted.
+  explicit MutedStdout(std::string_view library);
   MutedStdout(const MutedStdout&) = delete;
   MutedStdout& operator=(const MutedStdout&) = delete;
-  ~MutedStdout();
-
-  // False if another thread kept stdout locked for the whole wait.
-  bool is_muted() const { return muted_; }
+  ~MutedStdout() { restore(); }
 
  private:
-  UniqueFd nowhere_;
-  int original_ = -1;
-  bool muted_ = false;
+  struct Redirected {
+    void** import;
+    void* original;
+    bool was_read_only;
+  };
+
+  void restore();
+
+  std::vector<Redirected> redirected_;
 };
 
 }  // namespace kprof::agent

@@ -48,6 +48,17 @@ __global__ void increment_and_print(unsigned* cells, std::size_t count, unsigned
   if (blockIdx.x == 0 && threadIdx.x == 0) printf("the device saw %u\n", expected);
 }
 
+__global__ void print_and_stay_busy(std::uint64_t nanoseconds) {
+  printf("the device is busy\n");
+  stay_busy(nanoseconds);
+}
+
+__global__ void print_numbers() {
+  constexpr unsigned kEach = 4;
+  const unsigned first = ((blockIdx.x * blockDim.x) + threadIdx.x) * kEach;
+  for (unsigned number = first; number < first + kEach; ++number) printf("number %u\n", number);
+}
+
 class Array {
  public:
   Array() {
@@ -118,6 +129,37 @@ static void device_printf() {
   CHECK(cudaDeviceSynchronize());
 }
 
+// These two give the driver time or cause to print on its own thread, while the kernel runs.
+static void printf_of_long_kernel() {
+  launch(shape(1, 1), print_and_stay_busy, std::uint64_t{150'000'000});
+  CHECK(cudaDeviceSynchronize());
+  end_window();
+}
+
+static void printf_of_many_lines() {
+  launch(shape(256), print_numbers);
+  CHECK(cudaDeviceSynchronize());
+  end_window();
+}
+
+// The other context's line may still be in the driver's buffer when the window is replayed.
+static void printf_in_two_contexts() {
+  DeviceCells primary_cells;
+  CUcontext primary = nullptr;
+  CUcontext own = nullptr;
+  CHECK(cuCtxGetCurrent(&primary));
+  CHECK(cuCtxCreate(&own, nullptr, 0, 0));
+  Cells own_cells{device_zeros(kCells)};
+  own_cells.step(nullptr, increment_and_print);
+  CHECK(cuCtxSetCurrent(primary));
+  primary_cells.step(nullptr, increment_and_print);
+  primary_cells.verify();
+  CHECK(cuCtxSetCurrent(own));
+  own_cells.verify();
+  CHECK(cuCtxDestroy(own));
+  CHECK(cuCtxSetCurrent(primary));
+}
+
 static void device_heap() {
   unsigned** stored = device_zeros<unsigned*>(1);
   const Cells result{device_zeros(kHeapCells), kHeapCells, 2};
@@ -141,6 +183,7 @@ static void managed_variable() {
 
 int main(int argc, char** argv) {
   return run_scenarios(argc, argv,
-                       {SCENARIO(surface), SCENARIO(texture), SCENARIO(device_printf), SCENARIO(device_heap),
-                        SCENARIO(managed_variable)});
+                       {SCENARIO(surface), SCENARIO(texture), SCENARIO(device_printf),
+                        SCENARIO(printf_of_long_kernel), SCENARIO(printf_of_many_lines),
+                        SCENARIO(printf_in_two_contexts), SCENARIO(device_heap), SCENARIO(managed_variable)});
 }

@@ -23,6 +23,21 @@ class HiddenState(Scenarios, GpuTest):
     scenarios = all_measured("surface", "texture", "device_printf", "device_heap", "managed_variable")
 
 
+class Printing(Scenarios, GpuTest):
+    stage = Stage.QUIET
+    program = "hidden_state"
+    scenarios = all_measured("printf_of_long_kernel", "printf_in_two_contexts")
+
+    def test_no_line_of_many_is_repeated(self):
+        # The driver may drop lines when its buffer overflows, so no reference is compared.
+        mode = Mode(MULTI_PASS)
+        run = self.profile(mode.options(), self.command(self.program, "printf_of_many_lines"))
+        self.expect_measured(run, 1, mode.metrics)
+        lines = [line for line in run.process.stdout.splitlines() if line.startswith("number ")]
+        self.expect(lines, "the real run printed nothing")
+        self.expect_equal(len(lines), len(set(lines)), "lines, against distinct ones")
+
+
 class DeviceLaunch(Scenarios, GpuTest):
     program = "device_launch"
     scenarios = (Scenario("child_grid", launches=3, launches_from_device=True),)
