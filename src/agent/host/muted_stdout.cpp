@@ -1,7 +1,6 @@
 #include "agent/host/muted_stdout.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
@@ -27,9 +26,7 @@ std::FILE** discarding_stream() {
 }
 
 bool protect_page_of(void** word, int protection) {
-  const std::uintptr_t page = sysconf(_SC_PAGESIZE);
-  return mprotect(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(word) / page * page), page,
-                  protection) == 0;
+  return mprotect(page_of(reinterpret_cast<std::uintptr_t>(word)), 1, protection) == 0;
 }
 
 }  // namespace

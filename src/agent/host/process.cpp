@@ -46,10 +46,14 @@ wire::Hello describe_process() {
           .ranks = rank.count};
 }
 
-bool is_mapped(std::uint64_t address) {
+void* page_of(std::uint64_t address) {
   const std::uint64_t page = sysconf(_SC_PAGESIZE);
+  return reinterpret_cast<void*>(address / page * page);
+}
+
+bool is_mapped(std::uint64_t address) {
   unsigned char resident = 0;
-  return mincore(reinterpret_cast<void*>(address / page * page), 1, &resident) == 0;
+  return mincore(page_of(address), 1, &resident) == 0;
 }
 
 HostMapping host_mapping_at(std::uint64_t address) {

@@ -13,6 +13,9 @@ std::string read_proc_file(const std::string& path);
 // Without the versions.
 wire::Hello describe_process();
 
+// The start of the page that holds this address.
+void* page_of(std::uint64_t address);
+
 // Whether the process has any memory at this address.
 bool is_mapped(std::uint64_t address);
 

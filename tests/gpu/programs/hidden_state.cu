@@ -145,19 +145,14 @@ static void printf_of_many_lines() {
 // The other context's line may still be in the driver's buffer when the window is replayed.
 static void printf_in_two_contexts() {
   DeviceCells primary_cells;
-  CUcontext primary = nullptr;
-  CUcontext own = nullptr;
-  CHECK(cuCtxGetCurrent(&primary));
-  CHECK(cuCtxCreate(&own, nullptr, 0, 0));
+  const OwnContext own;
   Cells own_cells{device_zeros(kCells)};
   own_cells.step(nullptr, increment_and_print);
-  CHECK(cuCtxSetCurrent(primary));
+  own.leave();
   primary_cells.step(nullptr, increment_and_print);
   primary_cells.verify();
-  CHECK(cuCtxSetCurrent(own));
+  own.enter();
   own_cells.verify();
-  CHECK(cuCtxDestroy(own));
-  CHECK(cuCtxSetCurrent(primary));
 }
 
 static void device_heap() {

@@ -165,22 +165,19 @@ static void refused_launch() {
 // The program's own context takes turns with the primary one, and ends with a launch not yet replayed.
 static void two_contexts() {
   DeviceCells primary_cells;
-  CUcontext primary = nullptr;
-  CUcontext own = nullptr;
-  CHECK(cuCtxGetCurrent(&primary));
-  CHECK(cuCtxCreate(&own, nullptr, 0, 0));
-  Cells own_cells{device_zeros(kCells)};
-  for (int round = 0; round < 2; ++round) {
-    CHECK(cuCtxSetCurrent(primary));
-    primary_cells.step();
-    CHECK(cuCtxSetCurrent(own));
+  {
+    const OwnContext own;
+    Cells own_cells{device_zeros(kCells)};
+    for (int round = 0; round < 2; ++round) {
+      own.leave();
+      primary_cells.step();
+      own.enter();
+      own_cells.step();
+    }
+    own_cells.verify();
     own_cells.step();
+    own_cells.check();
   }
-  own_cells.verify();
-  own_cells.step();
-  own_cells.check();
-  CHECK(cuCtxDestroy(own));
-  CHECK(cuCtxSetCurrent(primary));
   primary_cells.verify();
 }
 

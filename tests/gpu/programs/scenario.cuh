@@ -166,6 +166,27 @@ class Stream {
   cudaStream_t stream_ = nullptr;
 };
 
+// A context beside the primary one. It is current when made, and leaves the primary one current.
+class OwnContext {
+ public:
+  OwnContext() {
+    CHECK(cuCtxGetCurrent(&primary_));
+    CHECK(cuCtxCreate(&own_, nullptr, 0, 0));
+  }
+  OwnContext(const OwnContext&) = delete;
+  OwnContext& operator=(const OwnContext&) = delete;
+  ~OwnContext() {
+    CHECK(cuCtxDestroy(own_));
+    leave();
+  }
+  void enter() const { CHECK(cuCtxSetCurrent(own_)); }
+  void leave() const { CHECK(cuCtxSetCurrent(primary_)); }
+
+ private:
+  CUcontext primary_ = nullptr;
+  CUcontext own_ = nullptr;
+};
+
 // Words that all hold the same value, which the host keeps track of.
 struct Cells {
   unsigned* data = nullptr;
