@@ -9,11 +9,15 @@ WRITTEN = "dram__bytes_write.sum"
 WRITE_RATE = f"{WRITTEN}.per_second"
 L2_WRITES = "lts__t_sectors_op_write.sum"
 L2_WRITE_HITS = "lts__t_sector_op_write_hit_rate.pct"
+L2_HITS = "lts__t_sector_hit_rate.pct"
+L2_READ_HITS = "lts__t_sector_op_read_hit_rate.pct"
 L2_THROUGHPUT = "lts__throughput.avg.pct_of_peak_sustained_elapsed"
 LOCAL_LOADS = "l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum"
 LOCAL_HITS = "l1tex__t_sectors_pipe_lsu_mem_local_op_ld_lookup_hit.sum"
 FILLS = "l1tex__m_xbar2l1tex_read_bytes.sum"
 INSTRUCTIONS = "smsp__inst_executed.sum"
+DURATION = "gpu__time_duration.sum"
+BUSY_CYCLES = "sm__cycles_active.max"
 AGREES, FAILS = "agrees", "fails"
 
 
@@ -80,14 +84,30 @@ class Counters(unittest.TestCase):
             (FAILS, {L2_WRITE_HITS: (100, 90), L2_WRITES: (30000, 30000)}),
         )
 
+    def test_idle_time_excuses_only_what_divides_by_it(self):
+        idle = {DURATION: (77000, 82000), BUSY_CYCLES: (135000, 136000)}
+        self.expect(
+            (explanations.IDLE_TIME, idle),
+            (explanations.IDLE_TIME, {"t__x.sum.per_second": (110, 100)} | idle),
+            (explanations.IDLE_TIME, {L2_THROUGHPUT: (25.4, 22.4)} | idle),
+            (FAILS, {"t__x.sum.per_second": (115, 100)} | idle),
+            (FAILS, {"t__x.sum.per_second": (94, 100)} | idle),
+            (FAILS, {"t__x.sum": (106, 100)} | idle),
+            (FAILS, idle | {BUSY_CYCLES: (135000, 143000)}),
+            (FAILS, idle | {DURATION: (77000, 84000)}),
+            (FAILS, idle | {DURATION: (82000, 77000)}),
+        )
+
     def test_the_other_reasons_are_bounded(self):
         spills = {FILLS: (32e6, 14e6), LOCAL_LOADS: (1000, 1000), LOCAL_HITS: (991, 996)}
         self.expect(
             (explanations.CARVE_OUT, {"launch__occupancy_limit_shared_mem": (228, 32)}),
             (FAILS, {"launch__occupancy_limit_shared_mem": (16, 32)}),
-            (explanations.FLUSH, {L2_THROUGHPUT: (52, 48)}),
-            (FAILS, {L2_THROUGHPUT: (54, 48)}),
-            (FAILS, {L2_THROUGHPUT: (44, 48)}),
+            (explanations.FLUSH, {L2_HITS: (37, 33), L2_READ_HITS: (34, 33)}),
+            (FAILS, {L2_HITS: (37, 33), L2_READ_HITS: (37, 33)}),
+            (FAILS, {L2_HITS: (39, 33), L2_READ_HITS: (34, 33)}),
+            (FAILS, {L2_HITS: (29, 33), L2_READ_HITS: (34, 33)}),
+            (FAILS, {L2_THROUGHPUT: (52, 48)}),
             (explanations.LOCAL_LAYOUT, spills, "spills_faulty"),
             (FAILS, spills | {LOCAL_HITS: (980, 996)}, "spills_faulty"),
             (FAILS, spills),
