@@ -1,4 +1,4 @@
-"""Saved reports: ncu's CSV, workbooks, the examples of the manual, and files that are not what they seem."""
+"""Saved reports: workbooks, the examples of the manual, and files that are not what they seem."""
 
 import re
 import shutil
@@ -7,7 +7,6 @@ import sys
 import unittest
 from contextlib import closing
 
-from suite import ncu_scripts
 from support import RECORDINGS, ROOT, KprofTest, require
 
 require(modules=["openpyxl", "pandas"])
@@ -26,12 +25,6 @@ class Exports(KprofTest):
         self.kprof("--xlsx", "out.xlsx", *words)
         book = openpyxl.load_workbook(self.folder / "out.xlsx")
         return {sheet.title: list(sheet.rows) for sheet in book}
-
-    def test_csv_is_what_ncu_wrote_for_the_same_program(self):
-        for case, options in {"details": ["--print-units", "base"], **ncu_scripts.IMPORTS}.items():
-            ours = self.kprof("-i", RELEASED, "--csv", *options).stdout
-            theirs = (RECORDINGS / f"ncu/{case}.csv").read_text()
-            self.assertEqual(list(ncu_scripts.problems(case, ours, theirs)), [], case)
 
     def test_a_report_of_version_1_opens_whole_and_unchanged(self):
         shutil.copy(RELEASED, self.folder / "old.kprof")

@@ -10,7 +10,7 @@ install(FILES ${folder}/architecture DESTINATION ${destination} ${component})
 set(device_launch_flags -rdc=true -lcudadevrt)
 set(lines_flags -lineinfo)
 set(programs)
-foreach(name big_memory captured counts device_launch graphs hidden_state hopper host_memory known launch_data launches lines
+foreach(name big_memory captured counts device_launch graphs hidden_state hopper host_memory known launches lines
              memory processes traced waits)
   set(strip -Xlinker=--strip-all)
   if(name STREQUAL traced)

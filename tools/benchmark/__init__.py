@@ -1,1 +1,1 @@
-"""kprof beside ncu: how much sooner, and whether the values agree."""
+"""kprof beside CUPTI's kernel replay: how much sooner, and whether the values agree."""

@@ -6,32 +6,44 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmark import judge
-from benchmark.arguments import add_prefix, positive
 from benchmark.costs import COSTS
 from benchmark.launches import BenchmarkError
 from benchmark.measure import Bench
 from benchmark.rows import ROWS, Row
 
 
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tools/bench",
-        description="Times kprof beside ncu and compares their values. Exits 1 if a target is missed.",
+        description="Times kprof beside the baseline, CUPTI's own kernel replay, and compares their values."
+        " Exits 1 if a target is missed.",
     )
     add = parser.add_argument
-    add_prefix(parser)
+    add(
+        "--prefix",
+        type=Path,
+        default=Path(__file__).resolve().parents[2] / "build",
+        metavar="DIR",
+        help="the built or installed tree (default: build/)",
+    )
     add(
         "--row",
         action="append",
         choices=[*(row.name for row in ROWS), *COSTS],
         help="run only this row; repeatable",
     )
-    add("--kprof-only", action="store_true", help="leave ncu out: only kprof's time, by phase")
+    add("--kprof-only", action="store_true", help="leave the baseline out: only kprof's time, by phase")
     add(
-        "--ncu-launches",
+        "--baseline-launches",
         type=positive,
         metavar="N",
-        help="run ncu on the first N launches and scale its time",
+        help="run the baseline on the first N launches and scale its time",
     )
     folder = parser.add_mutually_exclusive_group().add_argument
     folder("--keep", type=Path, metavar="DIR", help="keep both tools' output in DIR")
@@ -39,17 +51,16 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def beside_ncu(row: Row, options: argparse.Namespace, bench: Bench) -> list[str]:
-    metrics = [
-        "--metrics",
-        ",".join(dict.fromkeys([*row.metrics, *(bench.full_set() if row.full_set else [])])),
-    ]
-    bench.kprof("kprof", metrics, row.command)
+def beside_baseline(row: Row, options: argparse.Namespace, bench: Bench) -> list[str]:
+    metrics = list(dict.fromkeys([*(bench.full_set() if row.full_set else []), *row.metrics]))
+    bench.kprof("kprof", ["--metrics", ",".join(metrics)], row.command)
     missed = judge.judge_kprof(bench.folder)
-    if options.kprof_only:
+    launches = len(bench.load("kprof", "json")["launches"])
+    if options.kprof_only or not launches:
         return missed
-    bench.ncu(metrics, row.command, options.ncu_launches or row.ncu_launches)
-    return missed + judge.judge_against_ncu(row, bench.folder)
+    limit = options.baseline_launches or row.baseline_launches or launches
+    bench.baseline(metrics, row.command, min(limit, launches))
+    return missed + judge.judge_against_baseline(row, bench.folder)
 
 
 def prepare(folder: Path, options: argparse.Namespace) -> Bench:
@@ -62,15 +73,15 @@ def prepare(folder: Path, options: argparse.Namespace) -> Bench:
         )
     folder.mkdir(parents=True, exist_ok=True)
     # An earlier run's results must not be judged together with this one's.
-    for timing in folder.glob("*.timing"):
-        timing.unlink()
+    for result in (*folder.glob("*.timing"), *folder.glob("baseline.csv")):
+        result.unlink()
     return Bench(folder, prefix)
 
 
 def main() -> int:
     options = parse_arguments()
     rows: dict[str, tuple[str | None, Callable[[Bench], list[str]]]] = {
-        row.name: (row.title, functools.partial(beside_ncu, row, options)) for row in ROWS
+        row.name: (row.title, functools.partial(beside_baseline, row, options)) for row in ROWS
     }
     rows |= {name: (run.__doc__, run) for name, run in COSTS.items()}
     missed = []
@@ -88,7 +99,7 @@ def main() -> int:
         print(f"MISSED {miss}")
     if not missed:
         print(
-            "No target is missed; nothing was compared with ncu."
+            "No target is missed; nothing was compared with the baseline."
             if options.kprof_only
             else "Every target is met."
         )

@@ -1,26 +1,33 @@
-"""How far kprof's values lie from ncu's, launch by launch."""
+"""How far kprof's values lie from the baseline's, launch by launch, and how far they may."""
 
 import math
+import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchmark.launches import BenchmarkError, Launch
+from benchmark.launches import Baseline, BenchmarkError, Launch
 
+COUNT_PERCENT = 1.0
 MEDIAN_PERCENT = 5.0
 MEDIAN_POINTS = 2.0  # for a metric that is itself a percentage
-INSTRUCTIONS_PERCENT = 1.0  # at every launch
-# A fault in one kind of kernel hardly moves the median. Shorter launches differ by chance.
-STRAY_POINTS = 15.0
-STRAY_SHORTEST_NS = 5000
 
-Pair = tuple[Launch, Launch]  # kprof's, ncu's
+# Instructions, operations and the accesses that they ask of L1.
+COUNT = re.compile(
+    r".*(_inst_executed|__sass_|__ops_path_|_launched|l1tex__t_requests_)\w*\.sum"
+    r"|l1tex__t_sectors_\w+_op_(ld|st|atom|red)\.sum"
+)
+# A kernel that waits at an asynchronous barrier runs these until the data arrives.
+WAITING = re.compile("_op_(branch|control|misc)")
+BEYOND_L1 = re.compile("dram|lts__|memory_throughput")
+
+Pair = tuple[Launch, Launch]  # kprof's, the baseline's
 
 
 @dataclass(frozen=True)
 class Agreement:
     metric: str
-    unit: str  # of the differences: "%" of ncu's value, or "points"
+    unit: str  # of the differences: "%" of the baseline's value, or "points"
     median: float
     percentile_95: float
     worst: float
@@ -28,41 +35,33 @@ class Agreement:
     bias: float  # the median with signs; positive if kprof reads higher
     missing: int  # launches for which only one tool, or neither, has a value
 
-    def limit(self) -> tuple[str, float]:
-        """Which statistic is judged, and its limit."""
-        if "inst_executed" in self.metric and self.unit == "%":
-            return "worst", INSTRUCTIONS_PERCENT
-        return "median", MEDIAN_POINTS if self.unit == "points" else MEDIAN_PERCENT
+    def limit(self, steady_median: bool) -> tuple[str, float] | None:
+        """Which statistic is judged, and its limit. None where the two do not measure the same thing.
 
-    def holds(self) -> bool:
-        statistic, limit = self.limit()
-        return self.missing == 0 and (self.worst if statistic == "worst" else self.median) <= limit
+        kprof flushes the caches, and the baseline leaves its own writes in them. That leaves alone the
+        counts that follow from the program, decides the figures of L2 and DRAM, and sways the rest.
+        """
+        if COUNT.fullmatch(self.metric) and not WAITING.search(self.metric):
+            return "worst", COUNT_PERCENT
+        if steady_median and not BEYOND_L1.search(self.metric):
+            return "median", MEDIAN_POINTS if self.unit == "points" else MEDIAN_PERCENT
+        return None
+
+    def holds(self, steady_median: bool) -> bool:
+        """Even a metric with no limit must have its values."""
+        limit = self.limit(steady_median)
+        return self.missing == 0 and (limit is None or getattr(self, limit[0]) <= limit[1])
 
 
-def pair_up(ours: Sequence[Launch], theirs: Sequence[Launch], limit: int | None) -> list[Pair]:
-    """Pairs launches in order. With a limit, ncu measured only that many."""
-    comparable = ours[:limit]
-    if len(comparable) != len(theirs) or not theirs:
-        raise BenchmarkError(f"kprof lists {len(comparable)} launches where ncu lists {len(theirs)}")
-    pairs = list(zip(comparable, theirs, strict=True))
+def pair_up(ours: Sequence[Launch], baseline: Baseline) -> list[Pair]:
+    """The launches that both measured. Both must have seen the same kernels in the same order."""
+    if len(ours) != len(baseline.launches):
+        raise BenchmarkError(f"kprof lists {len(ours)} launches, and the baseline {len(baseline.launches)}")
+    pairs = list(zip(ours, baseline.launches, strict=True))
     for index, (a, b) in enumerate(pairs):
-        if (a.grid, a.block) != (b.grid, b.block):
-            raise BenchmarkError(
-                f"launch {index} is {a.kernel} {a.grid} x {a.block} for kprof"
-                f" but {b.kernel[:80]} {b.grid} x {b.block} for ncu"
-            )
-    return pairs
-
-
-def strays(metric: str, pairs: Sequence[Pair]) -> list[int]:
-    """The launches, of those that are long enough to judge, at which a percentage is far from ncu's."""
-    return [
-        index
-        for index, (a, b) in enumerate(pairs)
-        if ".pct" in metric
-        and b.values.get("gpu__time_duration.sum", 0) >= STRAY_SHORTEST_NS
-        and abs(a.values.get(metric, math.nan) - b.values.get(metric, math.nan)) > STRAY_POINTS
-    ]
+        if a.kernel != b.kernel:
+            raise BenchmarkError(f"launch {index} is {a.kernel} for kprof, but {b.kernel} for the baseline")
+    return pairs[: baseline.measured]
 
 
 def difference(ours: float, theirs: float, unit: str) -> float:

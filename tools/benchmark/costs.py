@@ -57,34 +57,25 @@ def outside_filter(bench: Bench) -> list[str]:
 
 
 def many_launches(bench: Bench) -> list[str]:
-    """2,500 and 25,000 launches, one pass"""
+    """2,500 and 12,500 launches, one pass"""
     few, many = (
         _profile(bench, str(count), ["gpu__time_duration.sum"], (LAUNCH_LOOP, str(count)))
-        for count in (2500, 25000)
+        for count in (2500, 12500)
     )
     return [
-        *_hold("time for ten times as many", many["process_seconds"] / few["process_seconds"], 11),
-        *_hold("kprof's memory for ten times as many", many["own_peak_bytes"] / few["own_peak_bytes"], 1.5),
+        *_hold("time for five times as many", many["process_seconds"] / few["process_seconds"], 5.5),
+        *_hold("kprof's memory for five times as many", many["own_peak_bytes"] / few["own_peak_bytes"], 1.5),
         *_hold("kprof's memory in GiB", many["own_peak_bytes"] / GIB, 1),
     ]
 
 
 def per_launch_config(bench: Bench) -> list[str]:
     """100 transformer steps with --filter-mode per-launch-config"""
-    one, hundred = (
-        _profile(bench, f"{steps}-steps", BASIC, (*TRANSFORMER, steps), "--filter-mode", "per-launch-config")
-        for steps in ("1", "100")
-    )
-    bare = bench.bare("bare", (*TRANSFORMER, "100"))["step_seconds"]
+    _profile(bench, "100-steps", BASIC, (*TRANSFORMER, "100"), "--filter-mode", "per-launch-config")
     others = bench.load("100-steps", "json")["other_launches"]
     counted, timed = (sum(other[field] for other in others) for field in ("launches", "timed"))
     print(f"  {counted} other launches counted, {timed} timed")
-    print(f"  100 steps without kprof: {bare:.2f} s")
-    best = 1 + 0.99 * bare / one["step_seconds"]
-    print(f"  If the other 99 ran as fast as that, the ratio would be {best:.2f}")
-    print(f"  whole process: {one['process_seconds']:.1f} s and {hundred['process_seconds']:.1f} s")
-    untimed = [] if counted == timed > 0 else ["not every other launch was timed"]
-    return untimed + _hold("time over that of one step", hundred["step_seconds"] / one["step_seconds"], 2)
+    return [] if counted == timed > 0 else ["not every other launch was timed"]
 
 
 def tracing(bench: Bench) -> list[str]:

@@ -1,11 +1,13 @@
 """Prints a row's results from its folder. Each function returns the targets that were missed."""
 
 import json
+import statistics
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmark import agreement, counters, launches
+from benchmark import agreement, launches
 from benchmark.rows import Row
 
 # The phases that are calls into CUPTI.
@@ -38,71 +40,73 @@ def judge_kprof(folder: Path) -> list[str]:
     return missed if report["launches"] else ["kprof saw no launch"]
 
 
-def _judge_speed(row: Row, folder: Path, report: dict[str, Any], timing: dict[str, Any]) -> list[str]:
-    """The report is kprof's, and the timing ncu's."""
-    launch_count = len(report["launches"])
-    ncu_count = min(timing["launch_limit"] or launch_count, launch_count)
-    _print_times("ncu", timing)
-    ncu_seconds = timing[row.timed] * launch_count / ncu_count
-    if ncu_count < launch_count:
+def _judge_speed(row: Row, folder: Path, report: dict[str, Any], baseline: launches.Baseline) -> list[str]:
+    timing = _load(folder / "baseline.timing")
+    _print_times("baseline", timing)
+    median = statistics.median(baseline.seconds[: baseline.measured])
+    print(
+        f"    {baseline.passes} passes; {1e3 * median:.1f} ms for the median launch,"
+        f" {1e3 * baseline.quickest_seconds():.1f} ms for the quickest"
+    )
+    seconds = timing[row.timed] + baseline.seconds_to_add()
+    if baseline.measured < len(baseline.launches):
         print(
-            f"  ncu measured the first {ncu_count} of {launch_count} launches; scaled to all,"
-            f" its one-time set-up included: about {ncu_seconds:.1f} s"
+            f"    It measured the first {baseline.measured} of {len(baseline.launches)} launches."
+            f" With the others as quick as the quickest: {seconds:.1f} s"
         )
-    if row.speedup is None:
+    ratio = seconds / _load(folder / "kprof.timing")[row.timed]
+    target = "no target" if row.speedup is None else f"target {row.speedup:g}"
+    print(f"  kprof is {ratio:.1f} times as fast ({target})")
+    if row.timed == "step_seconds" and (floor := _floor_seconds(report)):
+        print(f"  At CUPTI's floor it would be {seconds / floor:.1f}")
+    if row.speedup is None or ratio >= row.speedup:
         return []
-    ratio = ncu_seconds / _load(folder / "kprof.timing")[row.timed]
-    print(f"  kprof is {ratio:.1f} times as fast (target {row.speedup:g})")
-    if row.timed == "step_seconds":
-        print(f"  At CUPTI's floor it would be {ncu_seconds / _floor_seconds(report):.1f}")
-    return [] if ratio >= row.speedup else [f"{ratio:.1f} times as fast, not {row.speedup:g}"]
+    return [f"{ratio:.1f} times as fast, not {row.speedup:g}"]
 
 
-def _judge_values(row: Row, pairs: list[agreement.Pair]) -> list[str]:
-    width = max(len(metric) for metric in row.metrics)
-    print(f"\n  {'Difference from ncu':<{width}}  unit    median    95th   worst    bias  limit")
+def _describe_miss(result: agreement.Agreement, pairs: list[agreement.Pair]) -> str:
+    if result.missing:
+        return f"{result.metric}: no value for {result.missing} launches"
+    kernel = pairs[result.worst_launch][0].kernel[:80]
+    return (
+        f"{result.metric}: worst at launch {result.worst_launch}, {kernel}: {result.worst:.2f} {result.unit}"
+    )
+
+
+def _judge_values(metrics: Sequence[str], pairs: list[agreement.Pair], steady_median: bool) -> list[str]:
+    width = max(len(metric) for metric in metrics)
+    print(f"\n  {'Difference':<{width}}  unit    median    95th   worst    bias  limit")
     missed = []
-    for metric in row.metrics:
+    for metric in metrics:
         result = agreement.compare(metric, pairs)
-        statistic, limit = result.limit()
-        verdict = "not judged" if metric in row.unjudged else f"{statistic} {limit:g}"
-        if metric not in row.unjudged and not result.holds():
+        limit = result.limit(steady_median)
+        verdict = f"{limit[0]} {limit[1]:g}" if limit else "none"
+        if not result.holds(steady_median):
             verdict += "  MISSED"
-            worst = f"worst at launch {result.worst_launch}, {pairs[result.worst_launch][0].kernel}"
-            missed.append(
-                f"{metric}: " + (f"no value for {result.missing} launches" if result.missing else worst)
-            )
-        elif strays := agreement.strays(metric, pairs):
-            verdict += "  MISSED"
-            missed.append(f"{metric}: far off at {len(strays)} launches, first {pairs[strays[0]][0].kernel}")
+            missed.append(_describe_miss(result, pairs))
         figures = f"{result.median:8.2f}{result.percentile_95:8.2f}{result.worst:8.2f}{result.bias:+8.2f}"
         print(f"  {metric:<{width}}  {result.unit:<6}{figures}  {verdict}")
     return missed
 
 
-def _judge_other_counters(row: Row, pairs: list[agreement.Pair]) -> list[str]:
-    results = [agreement.compare(name, pairs) for name in pairs[0][0].values if name not in row.metrics]
-    exact = [
-        result
-        for result in results
-        if counters.is_deterministic(result.metric) and not counters.counts_polling(result.metric)
-    ]
+def _judge_other_counters(metrics: Sequence[str], pairs: list[agreement.Pair]) -> list[str]:
+    results = (agreement.compare(metric, pairs) for metric in metrics)
+    counts = [result for result in results if result.limit(steady_median=False)]
+    missed = [_describe_miss(result, pairs) for result in counts if not result.holds(steady_median=False)]
     print(
-        f"  Of {len(results)} other counters, {sum(result.holds() for result in results)} are within limits."
+        f"  Of {len(metrics)} other counters, {len(counts)} follow from the program;"
+        f" {len(counts) - len(missed)} of those are within {agreement.COUNT_PERCENT:g}% at every launch."
     )
-    print(
-        f"  Of the {len(exact)} that do not depend on timing, {sum(result.holds() for result in exact)} are."
-    )
-    return [
-        f"{result.metric}: worst at launch {result.worst_launch}" for result in exact if not result.holds()
-    ]
+    return missed if counts else ["no other count was compared"]
 
 
-def judge_against_ncu(row: Row, folder: Path) -> list[str]:
-    report, timing = _load(folder / "kprof.json"), _load(folder / "ncu.timing")
-    ours = launches.from_kprof_report(report)
-    theirs = launches.from_ncu_csv((folder / "ncu.csv").read_text(errors="replace"))
+def judge_against_baseline(row: Row, folder: Path) -> list[str]:
+    report = _load(folder / "kprof.json")
+    baseline = launches.from_baseline_csv((folder / "baseline.csv").read_text())
     # The times are printed even if the launches then turn out not to pair up.
-    missed = _judge_speed(row, folder, report, timing) if ours else []
-    pairs = agreement.pair_up(ours, theirs, timing["launch_limit"])
-    return missed + _judge_values(row, pairs) + (_judge_other_counters(row, pairs) if row.full_set else [])
+    missed = _judge_speed(row, folder, report, baseline)
+    pairs = agreement.pair_up(launches.from_kprof_report(report), baseline)
+    missed += _judge_values(row.metrics, pairs, row.steady_median and len(pairs) == len(baseline.launches))
+    if row.full_set:
+        missed += _judge_other_counters([name for name in baseline.metrics if name not in row.metrics], pairs)
+    return missed

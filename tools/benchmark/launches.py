@@ -1,8 +1,7 @@
-"""Reads both tools' results into one form."""
+"""Reads kprof's results and the baseline's into one form."""
 
 import csv
 import math
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,52 +12,44 @@ class BenchmarkError(Exception):
 
 @dataclass(frozen=True)
 class Launch:
-    kernel: str
-    grid: tuple[int, ...]
-    block: tuple[int, ...]
+    kernel: str  # mangled
     values: dict[str, float]  # absent metrics are left out
 
 
-def _number(text: str) -> float | None:
-    try:
-        value = float(text.replace(",", ""))
-    except ValueError:
-        return None
-    return value if math.isfinite(value) else None
+@dataclass(frozen=True)
+class Baseline:
+    metrics: list[str]
+    launches: list[Launch]
+    seconds: list[float]  # from each launch to the next
+    passes: int
+    measured: int  # the launches after so many ran once, and have no values
+
+    def quickest_seconds(self) -> float:
+        return min(self.seconds[: self.measured])
+
+    def seconds_to_add(self) -> float:
+        """The least that measuring the other launches would have added, with no set-up counted again."""
+        return sum(self.quickest_seconds() - seconds for seconds in self.seconds[self.measured :])
 
 
-def _size(text: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in re.findall(r"\d+", text))
-
-
-def from_ncu_csv(text: str) -> list[Launch]:
-    """Reads the output of `ncu --csv --page raw --print-units base`."""
-    lines = text.splitlines()
-    table = [line for line in lines if line.startswith('"')]
-    if not table:
-        raise BenchmarkError("ncu printed no table:\n" + "\n".join(lines[-8:]))
-    return [
-        Launch(
-            kernel=row["Kernel Name"],
-            grid=_size(row["Grid Size"]),
-            block=_size(row["Block Size"]),
-            values={
-                name: value
-                for name, cell in row.items()
-                if "__" in name and (value := _number(cell)) is not None
-            },
-        )
-        for row in csv.DictReader(table, restval="")
-        if row["ID"]  # the row of units has none
+def from_baseline_csv(text: str) -> Baseline:
+    table = csv.DictReader(text.splitlines(), restval="nan")
+    rows = list(table)
+    metrics = [name for name in table.fieldnames or () if "__" in name]
+    passes = [int(row["passes"]) for row in rows if row["passes"] != "0"]
+    if not passes:
+        raise BenchmarkError("the baseline measured no launch")
+    launches = [
+        Launch(row["kernel"], {name: value for name in metrics if math.isfinite(value := float(row[name]))})
+        for row in rows
     ]
+    return Baseline(metrics, launches, [float(row["seconds"]) for row in rows], passes[0], len(passes))
 
 
-def from_kprof_report(report: dict[str, Any], name: str = "short") -> list[Launch]:
+def from_kprof_report(report: dict[str, Any]) -> list[Launch]:
     return [
         Launch(
-            kernel=launch["kernel"][name],
-            grid=tuple(launch["grid"]),
-            block=tuple(launch["block"]),
+            kernel=launch["kernel"]["mangled"],
             values={
                 name: metric["value"]
                 for name, metric in launch["metrics"].items()

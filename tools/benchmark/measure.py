@@ -1,31 +1,22 @@
 """Runs programs under each tool. Everything that is judged later is left in the row's folder."""
 
 import json
-import os
 import re
-import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmark import counters, process
+from benchmark import process
 from benchmark.launches import BenchmarkError
 
-KPROF_TIMEOUT = 150
-NCU_TIMEOUT = 400
-SAME_FOR_BOTH = ("--clock-control", "none", "--cache-control", "all")
+TIMEOUT = 150
+BASELINE = "libexec/kprof/libbaseline.so"
+# What kprof derives without CUPTI.
+NOT_A_COUNTER = re.compile("kprof__|device__|launch__|sm__maximum_warps")
 
 Timing = dict[str, Any]
-
-
-def find_ncu() -> str:
-    toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "bin")
-    ncu = shutil.which("ncu") or shutil.which("ncu", path=toolkit)
-    if not ncu:
-        raise BenchmarkError("ncu was not found. Put Nsight Compute on the PATH, or pass --kprof-only.")
-    return ncu
 
 
 @dataclass(frozen=True)
@@ -37,22 +28,26 @@ class Bench:
         return json.loads((self.folder / f"{name}.{kind}").read_text())
 
     def bare(self, name: str, command: Sequence[str]) -> Timing:
-        return self._measure(name, [], command, KPROF_TIMEOUT)
+        return self._measure(name, [], command)
 
     def kprof(
         self, name: str, options: Sequence[str], command: Sequence[str], subcommand: str = ""
     ) -> Timing:
-        tool = [f"{self.prefix}/bin/kprof", *([subcommand] if subcommand else SAME_FOR_BOTH)]
+        tool = [f"{self.prefix}/bin/kprof", *([subcommand] if subcommand else [])]
         output = ["--json", "--log-file", f"{name}.json"]
-        return self._measure(
-            name, [*tool, "--profile-from-start", "off", *output, *options], command, KPROF_TIMEOUT
-        )
+        return self._measure(name, [*tool, "--profile-from-start", "off", *output, *options], command)
 
-    def ncu(self, options: Sequence[str], command: Sequence[str], launch_limit: int | None) -> Timing:
-        tool = [find_ncu() if self.prefix else "", *SAME_FOR_BOTH, "--profile-from-start", "off", *options]
-        tool += ["--csv", "--page", "raw", "--print-units", "base", "--log-file", "ncu.csv"]
-        tool += ["--launch-count", str(launch_limit)] if launch_limit else []
-        return self._measure("ncu", tool, command, NCU_TIMEOUT, launch_limit)
+    def baseline(self, metrics: Sequence[str], command: Sequence[str], launches: int) -> Timing:
+        """Measures the first so many launches, into baseline.csv."""
+        if self.prefix and not (self.prefix / BASELINE).exists():
+            raise BenchmarkError(f"{self.prefix / BASELINE} does not exist. Install the component gpu-tests.")
+        variables = {
+            "CUDA_INJECTION64_PATH": f"{self.prefix}/{BASELINE}",
+            "BASELINE_METRICS": ",".join(metrics),
+            "BASELINE_LAUNCHES": str(launches),
+            "BASELINE_OUTPUT": "baseline.csv",
+        }
+        return self._measure("baseline", [], command, variables)
 
     def full_set(self) -> list[str]:
         """The counters behind --set full on this GPU."""
@@ -61,30 +56,34 @@ class Bench:
         check = [f"{self.prefix}/bin/kprof", "check", "--set", "full", "--json"]
         sections = json.loads(subprocess.run(check, capture_output=True, check=True).stdout)["sections"]
         names = {name for section in sections for metric in section["metrics"] for name in metric["counters"]}
-        return sorted(filter(counters.is_counter, names))
+        return sorted(name for name in names if "__" in name and not NOT_A_COUNTER.match(name))
 
     def _measure(
         self,
         name: str,
         tool: Sequence[str],
         command: Sequence[str],
-        timeout: float,
-        launch_limit: int | None = None,
+        variables: Mapping[str, str] | None = None,
     ) -> Timing:
         if self.prefix:
             log = self.folder / name
             done = process.run(
-                [*tool, str(self.prefix / command[0]), *command[1:]], log, timeout, {"LC_ALL": "C"}
+                [*tool, str(self.prefix / command[0]), *command[1:]],
+                log,
+                TIMEOUT,
+                {"LC_ALL": "C", **(variables or {})},
             )
             step = re.search(r"^step_seconds (\S+)$", done.stdout, re.MULTILINE)
             if done.status != 0 or not step:
-                results = (path for kind in ("json", "csv") if (path := Path(f"{log}.{kind}")).exists())
-                said = (
-                    "".join(path.read_text(errors="replace")[-600:] for path in results) + done.stderr[-1500:]
-                )
+                report = Path(f"{log}.json")
+                said = report.read_text(errors="replace")[-600:] if report.exists() else ""
+                said += done.stderr[-1500:]
                 raise BenchmarkError(f"{name} did not finish the step ({done.ending()}):\n{said}")
-            timing = {"step_seconds": float(step[1]), "process_seconds": done.seconds}
-            more = {"own_peak_bytes": done.own_peak_bytes, "launch_limit": launch_limit}
-            Path(f"{log}.timing").write_text(json.dumps(timing | more))
+            timing = {
+                "step_seconds": float(step[1]),
+                "process_seconds": done.seconds,
+                "own_peak_bytes": done.own_peak_bytes,
+            }
+            Path(f"{log}.timing").write_text(json.dumps(timing))
         loaded: Timing = self.load(name, "timing")
         return loaded

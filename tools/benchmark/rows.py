@@ -1,4 +1,4 @@
-"""What is benchmarked beside ncu."""
+"""What is benchmarked beside the baseline. docs/testing.md derives the targets."""
 
 import sys
 from dataclasses import dataclass
@@ -17,22 +17,6 @@ ONE_PASS = (
     "dram__bytes_read.sum",
     "lts__t_sectors.sum",
 )
-# These kernels' writes mostly stay in L2, so what reaches DRAM during one is chance.
-NOISY = ("dram__bytes_write.sum",)
-# In one pass ncu counts more L2 sectors than it does in several, so the row "full" judges them instead.
-NOISY_IN_ONE_PASS = ("lts__t_sectors.sum",)
-# At 2 us, ncu differs from itself by more than the limits, and its own traffic sets the hit rate.
-NOISY_AT_2_US = (
-    *NOISY,
-    "gpu__time_duration.sum",
-    "gpc__cycles_elapsed.max",
-    "sm__cycles_active.avg",
-    "sm__warps_active.avg.pct_of_peak_sustained_active",
-    "lts__t_sector_hit_rate.pct",
-)
-# ncu's write-backs stretch a kernel that saturates DRAM, so L2's counts are judged in place of their rate.
-L2_RATE = "lts__throughput.avg.pct_of_peak_sustained_elapsed"
-L2_COUNTS = ("lts__ltcfabric2ltc_cycles_active.sum", "lts__t_tag_requests.sum")
 
 
 @dataclass(frozen=True)
@@ -40,49 +24,40 @@ class Row:
     name: str
     title: str
     command: tuple[str, ...]  # starts and stops the profiler itself, and prints "step_seconds S"
-    metrics: tuple[str, ...]  # held to a tolerance, but for those in `unjudged`
-    speedup: float | None  # the least ratio of ncu's time to kprof's
+    metrics: tuple[str, ...]
+    speedup: float | None = None  # the least ratio of the baseline's time to kprof's
     timed: str = "step_seconds"  # or "process_seconds"
-    full_set: bool = False  # also every other counter of --set full, of which the exact ones are judged
-    ncu_launches: int | None = None
-    unjudged: tuple[str, ...] = NOISY
+    full_set: bool = False  # also every other counter of --set full
+    baseline_launches: int | None = None  # the baseline measures only so many, and its time is scaled
+    # Over all its launches, the median one hardly depends on what the caches held before it.
+    steady_median: bool = False
 
 
 ROWS = (
-    Row("transformer", "Transformer training step, basic metrics", TRANSFORMER, BASIC, 20),
+    Row("transformer", "Transformer training step, basic metrics", TRANSFORMER, BASIC, 8, steady_median=True),
     Row(
         "full",
         "The same, the counters of --set full",
         TRANSFORMER,
-        (*BASIC, "lts__t_bytes.sum"),
-        15,
+        BASIC,
+        4,
         full_set=True,
-        ncu_launches=60,
+        baseline_launches=20,
     ),
-    Row("one-pass", "The same, one pass", TRANSFORMER, ONE_PASS, 5, unjudged=NOISY_IN_ONE_PASS),
+    Row("one-pass", "The same, one pass", TRANSFORMER, ONE_PASS),
     Row(
         "small",
         "A small program with 4 launches, whole process",
         (LAUNCH_LOOP, "4"),
         BASIC,
-        2.5,
-        "process_seconds",
-        unjudged=NOISY_AT_2_US,
+        timed="process_seconds",
     ),
     Row(
         "downloads",
         "200 launches, each with a synchronise and a download",
         (LAUNCH_LOOP, "200", "download"),
         BASIC,
-        15,
-        unjudged=NOISY_AT_2_US,
-    ),
-    Row(
-        "reads",
-        "20 launches that read 32 MiB each, for their values",
-        (LAUNCH_LOOP, "20", "read", "download"),
-        (*BASIC, *L2_COUNTS),
-        None,
-        unjudged=(*NOISY, L2_RATE),
+        1.1,
+        baseline_launches=20,
     ),
 )

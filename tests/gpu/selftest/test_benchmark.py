@@ -8,42 +8,21 @@ import time
 import unittest
 from pathlib import Path
 
-from benchmark import agreement, launches, process
-from benchmark.launches import BenchmarkError, Launch
+from benchmark import agreement, process
+from benchmark.launches import Launch
 from benchmark.rows import ROWS
 
 BENCH = Path(__file__).resolve().parents[3] / "tools/bench"
 INSTRUCTIONS = "smsp__inst_executed.sum"
+DURATION = "gpu__time_duration.sum"
+REQUESTS = "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum"
 
 
 def pairs_of(metric, ours, theirs):
     def launch(value):
-        return Launch("k", (1, 1, 1), (32, 1, 1), {} if value is None else {metric: value})
+        return Launch("k", {} if value is None else {metric: value})
 
     return [(launch(a), launch(b)) for a, b in zip(ours, theirs, strict=True)]
-
-
-class NcuCsv(unittest.TestCase):
-    def test_reads_the_raw_page(self):
-        text = (
-            "==PROF== Connected to process 7 (python)\n"
-            '"ID","Kernel Name","Block Size","Grid Size","a__b.sum","c__d.pct"\r\n'
-            '"","","","","byte","%"\n'
-            '"0","void f<int, 2>(int *, ""x"")","(256, 1, 1)","(4096, 2, 1)","33,558,784","n/a"\n'
-            "==WARNING== something\n"
-            '"1","g()","(1, 1, 1)","(1, 1, 1)","nan","35.80"\n'
-        )
-        self.assertEqual(
-            launches.from_ncu_csv(text),
-            [
-                Launch('void f<int, 2>(int *, "x")', (4096, 2, 1), (256, 1, 1), {"a__b.sum": 33558784}),
-                Launch("g()", (1, 1, 1), (1, 1, 1), {"c__d.pct": 35.8}),
-            ],
-        )
-
-    def test_passes_on_what_ncu_said_instead(self):
-        with self.assertRaisesRegex(BenchmarkError, "ERR_NVGPUCTRPERM"):
-            launches.from_ncu_csv("==ERROR== ERR_NVGPUCTRPERM\n")
 
 
 class Agreement(unittest.TestCase):
@@ -65,90 +44,126 @@ class Agreement(unittest.TestCase):
             ("t__x.sum", [0, 0, 5], [0] * 3, True),
             ("t__x.sum", [100, 100, None], [100] * 3, False),
             ("t__x.sum", [100], [None], False),
+            ("dram__bytes_read.sum", [900], [100], True),
+            ("dram__bytes_read.sum", [None], [100], False),
         ):
             with self.subTest(metric=metric, ours=ours, theirs=theirs):
-                self.assertEqual(agreement.compare(metric, pairs_of(metric, ours, theirs)).holds(), holds)
+                result = agreement.compare(metric, pairs_of(metric, ours, theirs))
+                self.assertEqual(result.holds(steady_median=True), holds)
 
-    def test_a_percentage_that_is_far_off_at_one_long_launch_is_a_stray(self):
-        pairs = pairs_of("t__x.pct", [50, 30, 30, 40], [50] * 4)
-        for (_, theirs), nanoseconds in zip(pairs, (9000, 9000, 2000, 9000), strict=True):
-            theirs.values["gpu__time_duration.sum"] = nanoseconds
-        self.assertEqual(agreement.strays("t__x.pct", pairs), [1])
+    def test_only_counts_that_follow_from_the_program_are_judged_everywhere(self):
+        for metric, judged in {
+            INSTRUCTIONS: True,
+            REQUESTS: True,
+            "smsp__sass_thread_inst_executed_op_ffma_pred_on.sum": True,
+            "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum": True,
+            "l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum": False,
+            "smsp__inst_executed.sum.per_second": False,
+            "smsp__inst_executed_op_branch.sum": False,
+            DURATION: False,
+        }.items():
+            result = agreement.compare(metric, pairs_of(metric, [200], [100]))
+            self.assertEqual(result.holds(steady_median=False), not judged, metric)
 
     def test_any_difference_from_zero_is_infinite(self):
         self.assertEqual(agreement.compare("t__x.sum", pairs_of("t__x.sum", [1], [0])).worst, math.inf)
 
-    def test_only_the_same_launches_pair_up(self):
-        a, b = (Launch("k", (blocks, 1, 1), (32, 1, 1), {}) for blocks in (1, 2))
-        self.assertEqual(agreement.pair_up([a, b], [a], limit=1), [(a, a)])
-        self.assertEqual(len(agreement.pair_up([a, b], [a, b], limit=60)), 2)
-        for ours, theirs in (([a, b], [a]), ([a], [a, b]), ([a, b], [b, a]), ([], [])):
-            with self.assertRaises(BenchmarkError):
-                agreement.pair_up(ours, theirs, limit=None)
+
+def judge_kept(name, files):
+    """Runs tools/bench on one row's kept files. What is not text is written as JSON."""
+    with tempfile.TemporaryDirectory() as kept:
+        Path(kept, name).mkdir()
+        for file, content in files.items():
+            Path(kept, name, file).write_text(content if isinstance(content, str) else json.dumps(content))
+        done = subprocess.run([BENCH, "--row", name, "--from", kept], capture_output=True, text=True)
+    return done.returncode, done.stdout + done.stderr
 
 
 class Verdict(unittest.TestCase):
-    """tools/bench on made-up results of four launches, for which ncu reads 100 everywhere."""
+    """tools/bench on made-up results of four launches, which take kprof 1 s and read 100 everywhere."""
 
-    def judge(self, ncu_seconds=20, ncu_launches=None, method="window", changed=None, name="transformer"):
-        row = next(row for row in ROWS if row.name == name)
-        values = dict.fromkeys(row.metrics, 100) | (changed or {})
-        launch = {"kernel": {"short": "k"}, "grid": [2, 1, 1], "block": [32, 1, 1], "method": method}
-        launch |= {
-            "explanation": "it spun",
-            "metrics": {name: {"value": value} for name, value in values.items()},
-        }
+    def judge(
+        self,
+        name="transformer",
+        method="window",
+        changed=None,
+        others=(),
+        step=8,
+        seconds=(2, 2, 2, 2),
+        measured=4,
+        kernels="kkkk",
+        value=100,
+    ):
+        """`method` and `changed` are kprof's results, and those from `step` on are the baseline's."""
+        metrics = [*next(row for row in ROWS if row.name == name).metrics, *others]
+        values = dict.fromkeys(metrics, 100) | (changed or {})
+        launch = {"kernel": {"mangled": "k"}, "method": method, "explanation": "it spun"}
+        launch |= {"metrics": {name: {"value": value} for name, value in values.items()}}
         report = {"devices": [{"name": "Test GPU"}], "launches": [launch] * 4}
         report |= {"totals": {"launches": 4, "measured": 4, "passes": 9}}
         phases = {"snapshot": 250_000_000, "measure": 400_000_000, "switch_pass": 100_000_000}
         report |= {"phases": [{"name": name, "nanoseconds": time} for name, time in phases.items()]}
-        table = [["ID", "Kernel Name", "Grid Size", "Block Size", *row.metrics]]
-        table += [
-            [n, "k()", "(2, 1, 1)", "(32, 1, 1)", *[100] * len(row.metrics)] for n in range(ncu_launches or 4)
-        ]
-        with tempfile.TemporaryDirectory() as kept:
-            folder = Path(kept, row.name)
-            folder.mkdir()
-            (folder / "kprof.json").write_text(json.dumps(report))
-            (folder / "ncu.csv").write_text(
-                "".join(",".join(f'"{cell}"' for cell in line) + "\n" for line in table)
+        table = [["kernel", "seconds", "passes", *metrics]]
+        for index, kernel in enumerate(kernels):
+            table.append(
+                [kernel, seconds[index], *([9, *[value] * len(metrics)] if index < measured else [0])]
             )
-            for tool, seconds, limit in (("kprof", 1, None), ("ncu", ncu_seconds, ncu_launches)):
-                timing = {"step_seconds": seconds, "process_seconds": 20, "launch_limit": limit}
-                (folder / f"{tool}.timing").write_text(json.dumps(timing))
-            done = subprocess.run([BENCH, "--row", row.name, "--from", kept], capture_output=True, text=True)
-        self.assertEqual(done.stderr, "")
-        return done.returncode, done.stdout
+        files = {"kprof.json": report, "baseline.csv": "\n".join(",".join(map(str, line)) for line in table)}
+        for tool, time_taken in (("kprof", 1), ("baseline", step)):
+            files[f"{tool}.timing"] = {"step_seconds": time_taken, "process_seconds": 20}
+        return judge_kept(name, files)
+
+    def expect_met(self, **results):
+        status, output = self.judge(**results)
+        self.assertEqual(status, 0, output)
+        return output
 
     def test_targets_met(self):
-        status, output = self.judge(changed={"dram__bytes_write.sum": 5000})
-        self.assertEqual(status, 0, output)
-        for expected in ("Test GPU", "20.0 times", "snapshot", "0.250 s", "floor it would be 40.0"):
+        output = self.expect_met(changed={"dram__bytes_write.sum": 5000})
+        for expected in ("Test GPU", "8.0 times", "snapshot", "0.250 s", "floor it would be 16.0"):
             self.assertIn(expected, output)
 
-    def test_a_partial_ncu_run_is_scaled_and_labelled(self):
-        status, output = self.judge(ncu_seconds=6, ncu_launches=1)
-        self.assertEqual(status, 0, output)
-        self.assertRegex(output, r"(?s)first 1 of 4 launches.*24\.0 times")
+    def test_scaling_repeats_only_the_quickest_launch(self):
+        # 10 s of set-up, 7 s for the two measured launches, and 1 s for the two that ran once.
+        output = self.expect_met(step=18, seconds=(5, 2, 0.5, 0.5), measured=2)
+        self.assertRegex(output, r"(?s)first 2 of 4 launches.*21\.0 times")
+
+    def test_timing_is_judged_only_over_a_whole_steady_row(self):
+        self.expect_met(changed={DURATION: 150}, measured=2)
+        self.assertIn("no target", self.expect_met(name="one-pass", changed={DURATION: 150}, step=0.5))
+
+    def test_the_full_set_has_its_counts_judged(self):
+        output = self.expect_met(name="full", others=[REQUESTS, "t__x.sum"], changed={"t__x.sum": 150})
+        self.assertIn("Of 2 other counters, 1 follow from the program; 1 of those", output)
 
     def test_targets_missed(self):
         for results, miss in (
-            ({"ncu_seconds": 19.9}, "19.9 times"),
+            ({"step": 7.9}, "7.9 times"),
             ({"method": None}, "4 launches were not measured: it spun"),
             ({"changed": {INSTRUCTIONS: 102}}, INSTRUCTIONS),
+            ({"changed": {DURATION: 106}}, DURATION),
             ({"changed": {INSTRUCTIONS: None}}, f"{INSTRUCTIONS}: no value for 4"),
+            ({"value": "nan"}, f"{INSTRUCTIONS}: no value for 4"),
+            ({"measured": 0}, "the baseline measured no launch"),
+            ({"kernels": "kkk"}, "kprof lists 4 launches, and the baseline 3"),
+            ({"kernels": "kkkx", "measured": 2}, "launch 3 is k for kprof, but x"),
+            ({"name": "small", "changed": {INSTRUCTIONS: 102}}, INSTRUCTIONS),
+            ({"name": "full", "others": [REQUESTS], "changed": {REQUESTS: 102}}, REQUESTS),
+            ({"name": "full"}, "no other count was compared"),
         ):
-            with self.subTest(miss):
+            with self.subTest(results):
                 status, output = self.judge(**results)
                 self.assertEqual(status, 1)
-                self.assertIn(f"MISSED transformer: {miss}", output)
+                self.assertIn(f"MISSED {results.get('name', 'transformer')}: {miss}", output)
 
-    def test_a_row_without_a_speed_target_still_judges_values(self):
-        status, output = self.judge(name="reads", ncu_seconds=0.5)
-        self.assertEqual(status, 0, output)
-        status, output = self.judge(name="reads", changed={"lts__t_tag_requests.sum": 127})
-        self.assertEqual(status, 1)
-        self.assertIn("MISSED reads: lts__t_tag_requests.sum", output)
+    def test_per_launch_config_must_time_every_other_launch(self):
+        for timed, expected in ((90, "Every target is met"), (89, "not every other launch was timed")):
+            report = {
+                "totals": {"measured": 1, "launches": 1},
+                "other_launches": [{"launches": 90, "timed": timed}],
+            }
+            files = {"100-steps.json": report, "100-steps.timing": {"step_seconds": 3}}
+            self.assertIn(expected, judge_kept("per-launch-config", files)[1])
 
 
 class BoundedProcess(unittest.TestCase):
