@@ -12,13 +12,10 @@ COUNT_PERCENT = 1.0
 MEDIAN_PERCENT = 5.0
 MEDIAN_POINTS = 2.0  # for a metric that is itself a percentage
 
-# Instructions, operations and the accesses that they ask of L1.
-COUNT = re.compile(
-    r".*(_inst_executed|__sass_|__ops_path_|_launched|l1tex__t_requests_)\w*\.sum"
-    r"|l1tex__t_sectors_\w+_op_(ld|st|atom|red)\.sum"
-)
+# Not L1's sectors: each is a sum of hits and misses, which the baseline may count in different passes.
+COUNT = re.compile(r".*(_inst_executed|__sass_|__ops_path_|_launched|l1tex__t_requests_)\w*\.sum")
 # A kernel that waits at an asynchronous barrier runs these until the data arrives.
-WAITING = re.compile("_op_(branch|control|misc)")
+WAITING = re.compile("branch|_op_control|_op_misc")
 BEYOND_L1 = re.compile("dram|lts__|memory_throughput")
 
 Pair = tuple[Launch, Launch]  # kprof's, the baseline's

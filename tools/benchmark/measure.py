@@ -13,8 +13,6 @@ from benchmark.launches import BenchmarkError
 
 TIMEOUT = 150
 BASELINE = "libexec/kprof/libbaseline.so"
-# What kprof derives without CUPTI.
-NOT_A_COUNTER = re.compile("kprof__|device__|launch__|sm__maximum_warps")
 
 Timing = dict[str, Any]
 
@@ -55,8 +53,7 @@ class Bench:
             return []
         check = [f"{self.prefix}/bin/kprof", "check", "--set", "full", "--json"]
         sections = json.loads(subprocess.run(check, capture_output=True, check=True).stdout)["sections"]
-        names = {name for section in sections for metric in section["metrics"] for name in metric["counters"]}
-        return sorted(name for name in names if "__" in name and not NOT_A_COUNTER.match(name))
+        return sorted({name for s in sections for metric in s["metrics"] for name in metric["counters"]})
 
     def _measure(
         self,

@@ -56,7 +56,6 @@ class Agreement(unittest.TestCase):
             INSTRUCTIONS: True,
             REQUESTS: True,
             "smsp__sass_thread_inst_executed_op_ffma_pred_on.sum": True,
-            "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum": True,
             "l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum": False,
             "smsp__inst_executed.sum.per_second": False,
             "smsp__inst_executed_op_branch.sum": False,
