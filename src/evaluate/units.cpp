@@ -8,7 +8,7 @@ namespace {
 
 constexpr const char* kCycle = "cycle";
 
-// Empty for the things that ncu counts without a unit, such as wavefronts and L1 requests.
+// Empty for the things that the CSV layout gives no unit, such as wavefronts and L1 requests.
 std::string spelling(const std::string& dimension) {
   static const std::map<std::string, std::string> spellings{{"L2_tag", "tag"},
                                                             {"branch_target", "branches"},

@@ -163,7 +163,7 @@ struct Launch {
   LaunchId id = 0;
   std::uint32_t kernel = 0;
   std::int32_t device = 0;
-  std::uint32_t context = 0;  // CUPTI's numbers, as ncu prints them
+  std::uint32_t context = 0;  // CUPTI's numbers
   std::uint32_t stream = 0;
   std::int32_t thread = 0;
   Dim3 grid{};
