@@ -95,6 +95,10 @@ generations:
       - chips: [GB100, GB102, GB110, GB202, GB203, GB205, GB206, GB207]
         renamed:
           lts__t_sectors_aperture_sysmem: syslts__t_sectors_aperture_sysmem
+          lts__t_sectors_srcunit_tex_aperture_sysmem: syslts__t_sectors_srcunit_tex_aperture_sysmem
+          lts__t_sectors_srcunit_tex_aperture_sysmem_op_read: syslts__t_sectors_srcunit_tex_aperture_sysmem_op_read
+          lts__t_sectors_srcunit_tex_aperture_peer: syslts__t_sectors_srcunit_tex_aperture_peer
+          lts__t_sectors_srcunit_tex_aperture_peer_op_read: syslts__t_sectors_srcunit_tex_aperture_peer_op_read
 
       - chips: [GB202, GB203, GB205, GB206, GB207]
         renamed:

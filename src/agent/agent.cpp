@@ -40,7 +40,9 @@ class InAgent {
 
 Agent::Agent(const Driver& driver, const Cupti& cupti, Link& link, const wire::Settings& settings,
              const KprofShim* shim)
-    : driver_(driver), cupti_(cupti), session_(driver_, cupti_, link, settings), shim_(shim) {}
+    : driver_(driver), cupti_(cupti), session_(driver_, cupti_, link, settings), shim_(shim) {
+  if (shim != nullptr) session_.gate.also_holds_up = shim->holds_up;
+}
 
 bool Agent::subscribe() {
   const InAgent in_agent;
@@ -120,6 +122,7 @@ void Agent::enter(const Treatment& treatment, const CUpti_CallbackData& data) {
   gate.lock();
   guarded([&] {
     session_.stop_following();
+    session_.close_deferred_windows();
     if (After after = treatment.handler({session_, data, treatment.per_thread})) {
       thread_state.after = new After(std::move(after));
     }

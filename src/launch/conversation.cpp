@@ -2,7 +2,11 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
+
 #include "calibrate/calibration.h"
+#include "launch/auditor.h"
+#include "launch/other_processes.h"
 #include "launch/symbols.h"
 #include "wire/codec.h"
 
@@ -31,13 +35,31 @@ void send_if_alive(wire::Channel& channel, const wire::Record& answer) {
   }
 }
 
+// Their answers serve only the running agent.
+bool is_left_out_of_report(const wire::Record& record) {
+  return std::holds_alternative<wire::TurnQuery>(record) ||
+         std::holds_alternative<wire::LaunchQuery>(record) ||
+         std::holds_alternative<wire::AuditQuery>(record) || std::holds_alternative<wire::Audit>(record);
+}
+
+// Unlike an SM's, these counters do not tell processes apart.
+bool counts_memory_traffic(const catalog::Layout& layout) {
+  return std::ranges::any_of(layout.metrics, [](const catalog::MetricInfo& metric) {
+    return std::ranges::any_of(metric.counters, [](const std::string& counter) {
+      return counter.starts_with("lts__") || counter.find("dram_") != std::string::npos;
+    });
+  });
+}
+
 }  // namespace
 
 void converse(wire::Channel& channel, const Job& job, pid_t application, std::uint32_t run, Planner& planner,
               Route& route) {
   names::KernelId kernel_id = job.kernel_id;
   std::map<std::uint32_t, names::KernelName> kernels;
-  const auto answer_to = [&](const wire::Record& record) -> std::optional<wire::Record> {
+  Auditor auditor(planner.catalog());
+  std::multimap<std::string, OtherProcesses> others;  // by the GPU's name
+  const auto answer_to = [&](wire::Record& record) -> std::optional<wire::Record> {
     if (const auto* hello = std::get_if<wire::Hello>(&record)) {
       wire::Settings settings = job.settings;
       settings.run = run;
@@ -54,7 +76,15 @@ void converse(wire::Channel& channel, const Job& job, pid_t application, std::ui
     if (const auto* query = std::get_if<wire::LaunchQuery>(&record)) {
       return wire::Verdict{kernel_id.selects_next(kernels[query->kernel], {query->context, query->stream})};
     }
-    if (const auto* device = std::get_if<wire::Device>(&record)) return planner.plan(*device).configs();
+    if (const auto* device = std::get_if<wire::Device>(&record)) {
+      const evaluate::Plan plan = planner.plan(*device);
+      auditor.add(*device);
+      if (plan.passes() > 0 && counts_memory_traffic(plan.layout()))
+        others.emplace(device->name, device->identity);
+      return plan.configs();
+    }
+    if (const auto* query = std::get_if<wire::AuditQuery>(&record)) return auditor.plan(*query);
+    if (auto* audit = std::get_if<wire::Audit>(&record)) return auditor.read(std::move(*audit));
     if (const auto* query = std::get_if<wire::TurnQuery>(&record)) return route.turn(*query);
     if (const auto* query = std::get_if<wire::RangeQuery>(&record)) {
       names::Ranges open;
@@ -73,9 +103,7 @@ void converse(wire::Channel& channel, const Job& job, pid_t application, std::ui
         calibrate::apply_calibration(job.calibration, driver_version, *device);
       std::optional<wire::Record> answer = answer_to(*record);
       if (answer) send_if_alive(channel, *answer);
-      if (std::holds_alternative<wire::TurnQuery>(*record) ||
-          std::holds_alternative<wire::LaunchQuery>(*record))
-        continue;
+      if (is_left_out_of_report(*record)) continue;
       if (auto* events = std::get_if<wire::Events>(&*record)) {
         for (wire::Stack& stack : events->stacks) symbols.fill_in(stack);
       }
@@ -85,6 +113,9 @@ void converse(wire::Channel& channel, const Job& job, pid_t application, std::ui
   } catch (const std::exception& error) {
     closed.error = error.what();
     shutdown(channel.fd(), SHUT_RDWR);
+  }
+  for (auto& [gpu, processes] : others) {
+    if (processes.were_seen()) route.deliver(wire::Record(wire::Notice{wire::NoticeKind::gpu_shared, gpu}));
   }
   route.deliver(std::move(closed));
 }

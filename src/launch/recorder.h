@@ -65,6 +65,9 @@ class Recorder {
   void on(const wire::Turn& /*answer*/) {}
   void on(const wire::Surveyed& /*survey*/) {}
   void on(const wire::LaunchQuery& /*query*/) {}
+  void on(const wire::AuditQuery& /*query*/) {}
+  void on(const wire::Audit& /*query*/) {}
+  void on(const wire::AuditResult& /*answer*/) {}
   void on(wire::Capture capture) { pass_on(std::move(capture)); }
   void on(wire::Contents contents) { pass_on(std::move(contents)); }
   void on(wire::Cubin cubin) { gatherer_.add(std::move(cubin)); }

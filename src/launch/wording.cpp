@@ -95,7 +95,7 @@ Message explain(const wire::Skipped& skipped, const wire::Settings& settings) {
                      kWithoutReplay);
     case host_thread_active:
       return warning("host_thread_active",
-                     "it reaches mapped or managed memory while a host thread runs" + detail +
+                     "it may use mapped or managed memory while a host thread runs" + detail +
                          ", which could see that memory rewound",
                      kWithoutReplay);
     case pageable_memory:
@@ -173,6 +173,27 @@ Message explain(const wire::Notice& notice, const wire::Hello& process) {
                    "a replay changed " + format_bytes(notice.bytes) + " that had not been saved" + detail +
                        ", so the results of " + name + " may be wrong",
                    "Discard its output. Raise --snapshot-budget SIZE, or use --replay-mode application.");
+    case host_memory_changed:
+      return error("memory_changed",
+                   "a replay may have changed memory outside the GPU for good" + detail +
+                       ", so the results of " + name + " may be wrong",
+                   "Discard its output. " + kWithoutReplay);
+    case shared_memory_changed:
+      return warning("shared_memory_changed",
+                     "memory that " + name +
+                         " shares with another process or API changed during a replay. If that was not the "
+                         "other's doing, a kernel wrote it again and the results may be wrong",
+                     kWithoutReplay);
+    case pageable_unwatched:
+      return {Severity::note, "pageable_unwatched",
+              "kernels here can use plain host memory (HMM). Replay leaves out a launch that is passed such "
+              "memory, but would repeat the writes of one that finds it through a stored pointer",
+              "If the program's kernels do that, use --replay-mode application."};
+    case gpu_shared:
+      return {Severity::note, "gpu_shared",
+              "several processes used the " + notice.detail +
+                  ", and its L2 and DRAM counters include whatever the others ran during a pass",
+              "nvidia-smi lists them. Profile with the GPU to yourself if they were at work."};
     case agent_failed:
       return error("agent_failed", "profiling of " + name + " stopped early" + detail,
                    "Try --window 1 or --replay-mode application, and please report this as a bug in kprof.");

@@ -49,6 +49,8 @@
   X(cuKernelGetName) \
   X(cuLaunchKernel) \
   X(cuLaunchKernelEx) \
+  X(cuLibraryGetGlobal) \
+  X(cuLibraryGetManaged) \
   X(cuMemAddressReserve) \
   X(cuMemAlloc) \
   X(cuMemCreate) \

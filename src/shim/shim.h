@@ -14,6 +14,8 @@ struct KprofShim {
   // it stops only as it leaves.
   void (*enter_cuda)();
   void (*leave_cuda)();
+  // Whether this thread is the one that waits for `finish`.
+  bool (*holds_up)(int thread);
 };
 
 // The name of the shim's one KprofShim.

@@ -26,6 +26,7 @@ constexpr std::array kFatalSignals{SIGHUP,  SIGINT,  SIGQUIT, SIGILL,  SIGABRT, 
 
 std::atomic<pid_t> attached_process = 0;
 std::atomic<pid_t> serving_thread = 0;
+std::atomic<pid_t> waiting_thread = 0;
 std::atomic<int> fatal_signal = 0;
 std::atomic<bool> finished = false;
 sem_t wake_agent;
@@ -68,7 +69,10 @@ void die_of(int signal) {
   raise(signal);
 }
 
+bool holds_up(int thread) { return waiting_thread == thread; }
+
 void wait_for_agent() {
+  waiting_thread = gettid();
   sem_post(&wake_agent);
   constexpr int kPollsPerSecond = 1000;
   constexpr timespec kPoll{0, 1'000'000'000 / kPollsPerSecond};
@@ -146,7 +150,7 @@ void leave_cuda() {
 
 }  // namespace
 
-KPROF_EXPORT const KprofShim kprof_shim{attach, serve_sudden_exit, enter_cuda, leave_cuda};
+KPROF_EXPORT const KprofShim kprof_shim{attach, serve_sudden_exit, enter_cuda, leave_cuda, holds_up};
 
 }  // namespace kprof::shim
 

@@ -9,6 +9,8 @@
 //   agent: Launch                              as the application makes it
 //   agent: TurnQuery       kprof: Turn         in application replay only
 //   agent: Counters, Skipped or Duration       later: what became of launches
+//   agent: AuditQuery      kprof: Plan         before a device's first audit; no config if it can have none
+//   agent: Audit           kprof: AuditResult  before a window's Counters, if it may use unwatched memory
 //   agent: Surveyed                            in place of Counters, if the Turn asked for that
 //   agent: Capture, Contents                   if Settings::capture
 //   agent: Cubin, CodeCounts                   after a launch's Counters, if Settings::source
@@ -278,6 +280,10 @@ enum class NoticeKind : std::uint8_t {
   unlisted_launches,  // kernels ran that kprof cannot list; detail: how they were launched
   range_on_other_thread,  // a selected push/pop range is open on another thread; detail: the launching one
   killed,                 // as Settings::kill asks
+  host_memory_changed,    // a replay may have changed memory outside the GPU for good; detail: how
+  shared_memory_changed,  // memory shared with others changed during a replay, by it or by them
+  pageable_unwatched,     // the GPU can move plain host memory to itself, where no audit sees it used
+  gpu_shared,             // other processes use the GPU; detail: its name
 };
 
 struct Notice {
@@ -406,8 +412,40 @@ struct Contents {
   KPROF_FIELDS(address, after, bytes)
 };
 
+// An audit counts what each kernel does to memory outside its GPU.
+struct AuditQuery {
+  std::int32_t device = 0;
+  KPROF_FIELDS(device)
+};
+
+struct Audit {
+  std::int32_t device = 0;
+  std::uint64_t kernels = 0;
+  Bytes image;
+  KPROF_FIELDS(device, kernels, image)
+};
+
+struct Traffic {
+  bool uses_host = false;  // managed memory counts only while it stays there
+  bool writes_host = false;
+  bool uses_peer = false;
+  bool writes_peer = false;
+  KPROF_FIELDS(uses_host, writes_host, uses_peer, writes_peer)
+
+  Traffic& operator|=(const Traffic& more) {
+    return *this = {uses_host || more.uses_host, writes_host || more.writes_host, uses_peer || more.uses_peer,
+                    writes_peer || more.writes_peer};
+  }
+};
+
+struct AuditResult {
+  std::vector<Traffic> kernels;
+  std::string failure;  // if not empty, why there are none
+  KPROF_FIELDS(kernels, failure)
+};
+
 using Record = std::variant<Hello, Settings, Kernel, Verdict, Device, Plan, Launch, TurnQuery, Turn, Counters,
                             Skipped, Duration, Notice, Goodbye, Cubin, CodeCounts, RangeQuery, Events,
-                            Surveyed, LaunchQuery, Capture, Contents>;
+                            Surveyed, LaunchQuery, Capture, Contents, AuditQuery, Audit, AuditResult>;
 
 }  // namespace kprof::wire

@@ -69,7 +69,7 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
   std::uint64_t host_bytes = 0;
   std::uint64_t most_host_bytes = 0;
   std::size_t ranges = 0;  // in this pass
-  std::vector<Range> untouchable;
+  std::vector<Range> unwritable;
 
   bool wait_idle(Patience patience) override {
     if (faulted) throw Refusal{wire::SkipReason::gpu_fault};
@@ -77,13 +77,14 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
     return running.empty();
   }
   bool has_finished(Ticket ticket) override { return !running.contains(ticket); }
-  std::function<void()> require_parked_threads() override {
+  ParkedCheck require_parked_threads() override {
     const auto require = [this] {
       if (!threads_parked) throw Refusal{wire::SkipReason::host_thread_active};
     };
     require();
     return require;
   }
+  HostAccess host_access() const override { return {}; }
   Rewind save_everything() override {
     return [this, saved = memory] { memory.restore_from(saved); };
   }
@@ -105,6 +106,8 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
       const std::string_view bytes = read(Range::at(from, size));
       hashes.push_back(std::hash<std::string_view>{}(bytes));
       if (to == 0) continue;
+      for (const Range& forbidden : unwritable)
+        EXPECT_TRUE(forbidden.clipped_to(Range::at(to, size)).empty());
       bytes.copy(memory.at(to, size).data(), size);
       bytes_copied += size;
     }
@@ -126,6 +129,7 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
     }
     return lowest;
   }
+  bool can_use(Address /*address*/) override { return true; }
   std::uint64_t spare_device_bytes() override { return spare; }
   Address allocate(Place place, std::uint64_t size) override {
     if (fails() || (place == Place::device && size > spare)) return 0;
@@ -144,6 +148,12 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
   std::uint32_t config_count() const override { return configs; }
   std::unique_ptr<Collection> collect(std::uint32_t /*config*/, std::size_t launches) override {
     return std::make_unique<FakeCollection>(*this, launches);
+  }
+  // The stand-in driver's tests cover audits.
+  bool can_audit() override { return false; }
+  std::unique_ptr<Collection> collect_audit(std::size_t /*kernels*/) override { throw Fault("no audit"); }
+  std::vector<wire::Traffic> read_audit(wire::Bytes /*image*/, std::size_t /*kernels*/) override {
+    throw Fault("no audit");
   }
 
  private:
@@ -184,7 +194,6 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
   std::string_view read(Range range) {
     EXPECT_TRUE(running.empty()) << "memory was touched while the application's work ran";
     EXPECT_FALSE(measuring) << "the agent's own kernel was measured";
-    for (const Range& forbidden : untouchable) EXPECT_TRUE(forbidden.clipped_to(range).empty());
     return memory.view(range);
   }
 

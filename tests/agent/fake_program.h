@@ -38,7 +38,7 @@ class FakeProgram {
   Range allocate(std::uint64_t size, Kind kind = Kind::device) {
     const Range range = Range::at(gpu.memory.allocate(size), size);
     space.add({.range = range, .kind = kind, .owner = kOwner, .what = "shared"});
-    if (kind == Kind::foreign) gpu.untouchable.push_back(range);
+    if (kind == Kind::foreign) gpu.unwritable.push_back(range);
     truth_[range] = gpu.memory.view(range);
     return range;
   }
@@ -126,6 +126,7 @@ class FakeProgram {
   std::map<wire::LaunchId, std::uint32_t> configs_measured;
   std::map<wire::LaunchId, wire::Skipped> skipped;
   std::vector<std::size_t> window_sizes;
+  std::vector<wire::NoticeKind> notices;
   std::uint64_t bytes_changed = 0;
 
  private:
@@ -170,6 +171,7 @@ class FakeProgram {
     } else if (const auto* skip = std::get_if<wire::Skipped>(&record)) {
       for (const wire::LaunchId launch : skip->launches) EXPECT_TRUE(skipped.emplace(launch, *skip).second);
     } else {
+      notices.push_back(std::get<wire::Notice>(record).kind);
       bytes_changed += std::get<wire::Notice>(record).bytes;
     }
   }

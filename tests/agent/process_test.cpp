@@ -137,7 +137,7 @@ TEST(Gate, HoldsOtherCallsWhileLocked) {
 
 bool parks_soon(ParkedThreads& threads) {
   for (int attempt = 0; attempt < 200; ++attempt) {
-    if (!threads.wait_until_parked()) return true;
+    if (!threads.wait_until_parked(std::chrono::milliseconds(20))) return true;
   }
   return false;
 }
@@ -159,7 +159,7 @@ TEST(ParkedThreads, OnlyAWaitWithNoTimeoutCounts) {
   first.set_value();
   in_timed_wait.wait();
   EXPECT_TRUE(threads.stirred());
-  EXPECT_TRUE(threads.wait_until_parked());
+  EXPECT_TRUE(threads.wait_until_parked(std::chrono::milliseconds(20)));
   second.set_value();
 }
 

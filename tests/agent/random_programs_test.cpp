@@ -27,7 +27,7 @@ class RandomProgram {
     noise_ = program_.allocate(8);
     holder_ = program_.allocate(8);
     heap_ = program_.allocate_unseen(64);
-    mapped_ = program_.allocate(136, Kind::host_shared);
+    mapped_ = program_.allocate(136, Kind::pinned);
     buffers_.push_back(program_.allocate(200));
   }
 
@@ -100,7 +100,8 @@ class RandomProgram {
     kernel.id = 1 + below(4);
     for (std::uint64_t count = 1 + below(2); count > 0; --count) {
       kernel.updates.push_back(part_of(below(12) == 0 ? mapped_ : any_buffer()));
-      kernel.pointers.push_back(kernel.updates.back().begin);
+      const Address pointer = kernel.updates.back().begin;
+      if (!mapped_.contains(pointer) || below(2) == 0) kernel.pointers.push_back(pointer);
     }
     if (!held_.empty() && below(4) == 0) {
       kernel.updates.push_back(held_);
@@ -149,7 +150,7 @@ double run_all(Conditions conditions) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     RandomProgram random(seed, conditions);
     const FakeProgram& program = random.run();
-    EXPECT_EQ(program.bytes_changed, 0U);
+    EXPECT_TRUE(program.notices.empty());
     EXPECT_LT(program.gpu.most_host_bytes, 2048U);
     launches += program.launches;
     skipped += program.skipped.size();

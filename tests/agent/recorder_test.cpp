@@ -66,7 +66,7 @@ TEST(Recorder, AKernelThatKeepsWaitingIsNoLongerWaitedFor) {
 
 TEST(Recorder, HostMemoryIsRewoundOnlyWhileOtherThreadsAreParked) {
   FakeProgram program;
-  const Range mapped = program.allocate(64, Kind::host_shared);
+  const Range mapped = program.allocate(64, Kind::pinned);
   const Range holder = program.allocate(8);
   const Range data = program.allocate(64);
   program.upload(holder.begin, mapped.begin);
@@ -75,16 +75,45 @@ TEST(Recorder, HostMemoryIsRewoundOnlyWhileOtherThreadsAreParked) {
   EXPECT_THAT(program.window_sizes, ElementsAre(1)) << "it must be measured before its call returns";
 
   program.gpu.threads_parked = false;
-  program.gpu.untouchable.push_back(mapped);
+  program.gpu.unwritable.push_back(mapped);
   program.update(data);
   program.update(data);
   program.recorder.close();
   EXPECT_THAT(program.window_sizes, ElementsAre(1, 2));
 
-  program.gpu.untouchable.clear();
+  program.gpu.unwritable.clear();
   const auto refused = program.launch(indirect);
   program.finish();
   EXPECT_EQ(program.skipped.at(refused).reason, SkipReason::host_thread_active);
+}
+
+TEST(Recorder, AWriteThatOnlyAReplayMakesToHostMemoryIsUndone) {
+  for (const Kind kind : {Kind::pinned, Kind::managed}) {
+    FakeProgram program;
+    program.launch({.scribbles = program.allocate(64, kind)});
+    program.finish();
+    EXPECT_THAT(program.window_sizes, ElementsAre(1));
+  }
+}
+
+TEST(Recorder, AThreadThatWakesBesideRewoundMemoryIsOwnedUpTo) {
+  FakeProgram program;
+  program.gpu.fails = [&] {
+    if (program.gpu.ranges > 0) program.gpu.threads_parked = false;
+    return false;
+  };
+  program.update(program.allocate(64, Kind::pinned));
+  program.finish();
+  EXPECT_EQ(program.skipped.at(0).reason, SkipReason::host_thread_active);
+  EXPECT_THAT(program.notices, ElementsAre(wire::NoticeKind::host_memory_changed));
+}
+
+TEST(Recorder, OpaqueMemoryIsNeverRead) {
+  FakeProgram program;
+  program.space.add({.range = Range::at(4096, 64), .kind = Kind::foreign, .opaque = true});
+  program.update(program.allocate(64));
+  program.finish();
+  EXPECT_THAT(program.window_sizes, ElementsAre(1));
 }
 
 TEST(Recorder, OnlyLaunchesThatReachForeignMemoryAreRefused) {
@@ -135,7 +164,7 @@ TEST(Recorder, AReplayThatWritesUnsavedMemoryIsOwnedUpTo) {
 
 TEST(Recorder, RunningOutOfRoomNamesTheBytesNeeded) {
   FakeProgram program(8, 128);
-  const Range mapped = program.allocate(1024, Kind::host_shared);
+  const Range mapped = program.allocate(1024, Kind::pinned);
   program.gpu.spare = 0;
   program.update(mapped);
   program.finish();

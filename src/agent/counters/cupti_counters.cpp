@@ -39,7 +39,7 @@ class CuptiCounters::Session : public Collection {
       : cupti_(counters.cupti_),
         context_(counters.context_),
         phases_(counters.phases_),
-        turn_(counters.gpu_),
+        turn_(counters.device_.identity),
         image_(std::move(image)) {
     if (!turn_.held()) throw Refusal{wire::SkipReason::counters_busy, "another kprof process"};
   }
@@ -171,9 +171,14 @@ class CuptiCounters::Session : public Collection {
   std::chrono::steady_clock::time_point resumed_;
 };
 
-CuptiCounters::CuptiCounters(const Cupti& cupti, CUcontext context, std::string gpu, const wire::Plan& plan,
-                             Phases& phases)
-    : cupti_(cupti), context_(context), gpu_(std::move(gpu)), plan_(plan), phases_(phases) {}
+CuptiCounters::CuptiCounters(const Cupti& cupti, CUcontext context, const wire::Device& device,
+                             const wire::Plan& plan, Phases& phases, Auditor auditor)
+    : cupti_(cupti),
+      context_(context),
+      device_(device),
+      plan_(plan),
+      phases_(phases),
+      auditor_(std::move(auditor)) {}
 
 wire::Bytes CuptiCounters::empty_image(const wire::CounterConfig& config, std::uint32_t launches) const {
   const char* action = "creating a counter image";
@@ -210,11 +215,34 @@ std::size_t CuptiCounters::bytes_per_launch() const {
 }
 
 std::unique_ptr<Collection> CuptiCounters::collect(std::uint32_t config, std::size_t launches) {
+  return collect(plan_.configs.at(config), launches);
+}
+
+bool CuptiCounters::can_audit() {
+  if (!audit_plan_) {
+    const auto timer = phases_.time(Phases::set_up);
+    audit_plan_ = auditor_.plan({device_.ordinal});
+  }
+  return !audit_plan_->configs.empty();
+}
+
+std::unique_ptr<Collection> CuptiCounters::collect_audit(std::size_t kernels) {
+  return collect(audit_plan_.value().configs.at(0), kernels);
+}
+
+std::vector<wire::Traffic> CuptiCounters::read_audit(wire::Bytes image, std::size_t kernels) {
+  const auto timer = phases_.time(Phases::decode);
+  wire::AuditResult result = auditor_.read({device_.ordinal, kernels, std::move(image)});
+  if (result.kernels.size() != kernels) throw Fault(result.failure);
+  return std::move(result.kernels);
+}
+
+std::unique_ptr<Collection> CuptiCounters::collect(const wire::CounterConfig& config, std::size_t launches) {
   const std::size_t ranges = launches + kSpareRanges;
-  wire::Bytes image = empty_image(plan_.configs.at(config), ranges);
+  wire::Bytes image = empty_image(config, ranges);
   const auto timer = phases_.time(Phases::open_counters);
   auto session = std::make_unique<Session>(*this, std::move(image));
-  session->open(plan_.configs[config], ranges, CUPTI_UserReplay);
+  session->open(config, ranges, CUPTI_UserReplay);
   return session;
 }
 

@@ -87,7 +87,8 @@ wire::Record InPlace::take_result() {
   result_.complete = !collection_->end_pass();
   result_.image = collection_->take_image();
   reset();
-  result_.sm_clock_hz = gpu_.sm_clock_hz();
+  // Measuring the clock takes a kernel, and once the launch's call has returned the host may not expect one.
+  if (!outlasted_ || !gpu_.host_access().locks_managed) result_.sm_clock_hz = gpu_.sm_clock_hz();
   return std::exchange(result_, {});
 }
 

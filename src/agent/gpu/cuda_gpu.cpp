@@ -2,18 +2,20 @@
 
 #include "agent/gpu/cupti_checkpoint.h"
 #include "agent/host/muted_stdout.h"
-#include "agent/host/threads.h"
 
 namespace kprof::agent {
 
 CudaGpu::CudaGpu(const Driver& driver, Toolbox& toolbox, Progress& progress, const Gate& gate, Phases& phases,
-                 CUcontext context, const wire::Settings& settings, std::function<Guard()> pause_timing)
+                 CUcontext context, const wire::Device& device, const wire::Settings& settings,
+                 std::function<Guard()> pause_timing)
     : driver_(driver),
       toolbox_(toolbox),
       progress_(progress),
       gate_(gate),
       phases_(phases),
       context_(context),
+      host_access_{device.attributes[CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS] == 0,
+                   device.attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES] != 0},
       settings_(settings),
       pause_timing_(std::move(pause_timing)) {}
 
@@ -22,13 +24,19 @@ bool CudaGpu::wait_idle(Patience patience) {
   return progress_.wait_idle(patience);
 }
 
-std::function<void()> CudaGpu::require_parked_threads() {
+ParkedThreads CudaGpu::other_threads() const {
+  return ParkedThreads([this](pid_t thread) { return gate_.holds_up(thread); });
+}
+
+bool CudaGpu::are_threads_parked() const { return !other_threads().wait_until_parked({}); }
+
+ParkedCheck CudaGpu::require_parked_threads() {
+  constexpr std::chrono::milliseconds kTimeToPark{20};
   const auto require = [](const std::optional<std::string>& active) {
     if (active) throw Refusal{wire::SkipReason::host_thread_active, *active};
   };
-  const auto threads =
-      std::make_shared<ParkedThreads>([this](pid_t thread) { return gate_.holds_up(thread); });
-  require(threads->wait_until_parked());
+  const auto threads = std::make_shared<ParkedThreads>(other_threads());
+  require(threads->wait_until_parked(kTimeToPark));
   return [=] { require(threads->stirred()); };
 }
 

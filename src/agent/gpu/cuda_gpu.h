@@ -2,6 +2,7 @@
 
 #include "agent/gpu/progress.h"
 #include "agent/gpu/toolbox.h"
+#include "agent/host/threads.h"
 
 namespace kprof::agent {
 
@@ -9,14 +10,18 @@ namespace kprof::agent {
 class CudaGpu : public Gpu {
  public:
   CudaGpu(const Driver& driver, Toolbox& toolbox, Progress& progress, const Gate& gate, Phases& phases,
-          CUcontext context, const wire::Settings& settings, std::function<Guard()> pause_timing);
+          CUcontext context, const wire::Device& device, const wire::Settings& settings,
+          std::function<Guard()> pause_timing);
 
   void note_heap_use() { uses_heap_ = true; }
   bool uses_heap() const { return uses_heap_; }
 
   bool wait_idle(Patience patience) override;
   bool has_finished(Ticket ticket) override { return progress_.has_finished(ticket); }
-  std::function<void()> require_parked_threads() override;
+  ParkedCheck require_parked_threads() override;
+  // Without waiting for any to fall asleep.
+  bool are_threads_parked() const;
+  HostAccess host_access() const override { return host_access_; }
   Rewind save_everything() override;
   void prepare_replay() override;
   void flush_caches() override { toolbox_.flush_caches(); }
@@ -25,12 +30,15 @@ class CudaGpu : public Gpu {
   std::uint64_t sm_clock_hz() override { return toolbox_.sm_clock_hz(); }
 
  private:
+  ParkedThreads other_threads() const;
+
   const Driver& driver_;
   Toolbox& toolbox_;
   Progress& progress_;
   const Gate& gate_;
   Phases& phases_;
   CUcontext context_;
+  HostAccess host_access_;
   const wire::Settings& settings_;
   std::function<Guard()> pause_timing_;
   bool uses_heap_ = false;

@@ -144,6 +144,14 @@ std::vector<Address> Toolbox::lowest_pointers(std::span<const Range> haystack,
   return lowest;
 }
 
+bool Toolbox::can_use(Address address) {
+  unsigned access = CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE;
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_ACCESS_FLAGS;
+  void* value = &access;
+  driver_.cuPointerGetAttributes(1, &attribute, &value, address);
+  return access == CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE;
+}
+
 std::uint64_t Toolbox::spare_device_bytes() {
   std::size_t free = 0;
   std::size_t total = 0;

@@ -30,6 +30,7 @@ class Toolbox : public GpuMemory {
   std::vector<Hash> transfer(std::span<const Transfer> transfers) override;
   std::vector<Address> lowest_pointers(std::span<const Range> haystack,
                                        std::span<const Range> targets) override;
+  bool can_use(Address address) override;
   std::uint64_t spare_device_bytes() override;
   Address allocate(Place place, std::uint64_t size) override;
   void release(Place place, Address address) noexcept override;

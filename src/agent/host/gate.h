@@ -38,6 +38,8 @@ class Gate {
 
   bool has_waiters() const;
   bool holds_up(pid_t thread) const;
+  // Knows of a thread that waits for the agent elsewhere. May be null.
+  bool (*also_holds_up)(pid_t thread) = nullptr;
 
  private:
   enum class State : std::uint8_t { free, locked, lent };

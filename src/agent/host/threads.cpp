@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "agent/host/process.h"
+#include "base/rank.h"
 #include "base/scope_exit.h"
 #include "shim/shim.h"
 
@@ -19,8 +20,6 @@ namespace kprof::agent {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr auto kTimeToPark = 20ms;
 
 std::string task_file(pid_t thread, const char* name) {
   return read_proc_file("/proc/self/task/" + std::to_string(thread) + "/" + name);
@@ -57,7 +56,25 @@ std::int64_t cpu_time(pid_t thread) {
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
-std::string describe(pid_t thread) { return name_of(thread) + " (thread " + std::to_string(thread) + ")"; }
+std::string describe(pid_t thread) {
+  const bool is_hidden = task_file(gettid(), "syscall").empty();
+  return name_of(thread) + " (thread " + std::to_string(thread) +
+         (is_hidden ? ", which this system does not show asleep)" : ")");
+}
+
+// Each of these leaves a mapping in the process. The ranks of an MPI job copy straight from each other's
+// memory.
+std::optional<std::string> asynchronous_io() {
+  const std::string mappings = read_proc_file("/proc/self/maps");
+  for (const auto& [mapping, name] : {std::pair{"/[aio]", "Linux AIO"},
+                                      {"[io_uring]", "io_uring"},
+                                      {"/dev/infiniband/", "RDMA"},
+                                      {own_rank().count > 1 ? "/libmpi" : nullptr, "MPI"}}) {
+    if (mapping != nullptr && mappings.find(mapping) != std::string::npos)
+      return std::string("asynchronous I/O by ") + name;
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -79,13 +96,14 @@ std::optional<std::string> ParkedThreads::look(CpuTimes& times) const {
   return std::nullopt;
 }
 
-std::optional<std::string> ParkedThreads::wait_until_parked() {
-  const auto deadline = std::chrono::steady_clock::now() + kTimeToPark;
+std::optional<std::string> ParkedThreads::wait_until_parked(std::chrono::milliseconds longest) {
+  const auto deadline = std::chrono::steady_clock::now() + longest;
   while (true) {
     // Twice, since a thread seen asleep may be woken by one that is looked at later.
     std::optional<std::string> active = look(times_);
     if (!active) active = stirred();
-    if (!active || std::chrono::steady_clock::now() >= deadline) return active;
+    if (!active) return asynchronous_io();
+    if (std::chrono::steady_clock::now() >= deadline) return active;
     std::this_thread::sleep_for(1ms);
   }
 }

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -19,8 +20,9 @@ class ParkedThreads {
   // `is_held` says whether kprof itself keeps a thread waiting.
   explicit ParkedThreads(std::function<bool(pid_t)> is_held) : is_held_(std::move(is_held)) {}
 
-  // Gives threads that are just going to sleep a moment to do so.
-  std::optional<std::string> wait_until_parked();
+  // Gives threads that are just going to sleep this long to do so. Also names asynchronous I/O, which uses
+  // the process's memory while all of them sleep.
+  std::optional<std::string> wait_until_parked(std::chrono::milliseconds longest);
   // Whether any has run since.
   std::optional<std::string> stirred() const;
 

@@ -13,11 +13,11 @@ constexpr const char* kExternal = "memory shared with another API or device";
 
 // Tracks what `range()` gives once the call has succeeded.
 template <class GetRange>
-After track(const Call& call, Kind kind, GetRange range, const char* what = "") {
+After track(const Call& call, Kind kind, GetRange range, const char* what = "", bool opaque = false) {
   const Context* context = call.current_context();
   const Owner owner = context != nullptr ? context->owner() : Owner{};
-  return on_success([&space = call.session.space, kind, owner, range, what] {
-    space.add({.range = range(), .kind = kind, .owner = owner, .what = what});
+  return on_success([&space = call.session.space, kind, owner, range, what, opaque] {
+    space.add({.range = range(), .kind = kind, .owner = owner, .what = what, .opaque = opaque});
   });
 }
 
@@ -34,11 +34,19 @@ After allocate_pitched(const Call& call, const cuMemAllocPitch_v2_params& params
 }
 
 After allocate_managed(const Call& call, const cuMemAllocManaged_params& params) {
-  return track(call, Kind::host_shared, [params] { return Range::at(*params.dptr, params.bytesize); });
+  const Context* context = call.current_context();
+  if (context != nullptr && context->gpu.host_access().locks_managed) call.session.close_windows();
+  if (params.flags != CU_MEM_ATTACH_GLOBAL) call.session.has_attached_memory = true;
+  return track(call, Kind::managed, [params] { return Range::at(*params.dptr, params.bytesize); });
+}
+
+After attach_managed(const Call& call, const cuStreamAttachMemAsync_params& params) {
+  if (params.flags != CU_MEM_ATTACH_GLOBAL) call.session.has_attached_memory = true;
+  return {};
 }
 
 constexpr auto allocate_pinned = [](const Call& call, const auto& params) {
-  return track(call, Kind::host_shared,
+  return track(call, Kind::pinned,
                [params] { return Range::at(reinterpret_cast<Address>(*params.pp), params.bytesize); });
 };
 
@@ -54,7 +62,8 @@ constexpr auto allocate_from_pool = [](const Call& call, const auto& params) -> 
                           CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
     std::array<void*, 3> values{&type, &managed, &device};
     session.driver.cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), *params.dptr);
-    const Kind kind = type == CU_MEMORYTYPE_HOST || managed != 0 ? Kind::host_shared : Kind::device;
+    const Kind unmanaged = type == CU_MEMORYTYPE_HOST ? Kind::pinned : Kind::device;
+    const Kind kind = managed != 0 ? Kind::managed : unmanaged;
     session.space.add(
         {.range = Range::at(*params.dptr, params.bytesize), .kind = kind, .owner = {.device = device}});
   });
@@ -75,16 +84,18 @@ After register_host(const Call& call, const cuMemHostRegister_v2_params& params)
   const auto range = [&driver = call.session.driver, params] {
     return Range::at(device_address_of(driver, params.p), params.bytesize);
   };
-  return track(call, foreign ? Kind::foreign : Kind::host_shared, range, "a shared host mapping");
+  // An audit sees a write to a shared mapping, and tells it from another process's.
+  const bool opaque = foreign || (params.Flags & CU_MEMHOSTREGISTER_READ_ONLY) != 0;
+  return track(call, foreign ? Kind::foreign : Kind::pinned, range, "a shared host mapping", opaque);
 }
 
 After release(const Call& call, Address address, Patience patience) {
   Session& session = call.session;
   const Region* region = session.space.find(address);
   if (region == nullptr) return {};
-  // A window that is still open has used neither host-shared nor foreign memory.
-  if (region->kind < Kind::host_shared) session.close_windows(patience);
-  const Region removed = session.space.remove(region->range).front();
+  const Region removed = *region;
+  session.close_windows(patience);
+  session.space.remove(removed.range);
   return [&session, removed](CUresult result) {
     if (result != CUDA_SUCCESS) session.space.add(removed);
   };
@@ -123,6 +134,7 @@ void add_allocation_handlers(Handlers& handlers) {
       KPROF_ON(cuMemAlloc_v2, allocate),
       KPROF_ON(cuMemAllocPitch_v2, allocate_pitched),
       KPROF_ON(cuMemAllocManaged, allocate_managed),
+      KPROF_ON(cuStreamAttachMemAsync, attach_managed),
       KPROF_ON(cuMemAllocHost_v2, allocate_pinned),
       KPROF_ON(cuMemHostAlloc, allocate_pinned),
       KPROF_ON(cuMemAllocAsync, allocate_from_pool),
@@ -175,12 +187,13 @@ void add_allocation_handlers(Handlers& handlers) {
       KPROF_ON(cuGraphicsResourceGetMappedPointer_v2,
                [](const Call& call, const auto& params) {
                  if (params.pDevPtr == nullptr) return After();
+                 // Opaque, because it stays tracked once it is unmapped.
                  return track(
                      call, Kind::foreign,
                      [params] {
                        return Range::at(*params.pDevPtr, params.pSize != nullptr ? *params.pSize : 1);
                      },
-                     kExternal);
+                     kExternal, true);
                }),
   });
 }

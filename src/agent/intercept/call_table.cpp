@@ -31,7 +31,6 @@ bool changes_no_memory(std::string_view name) {
                              "StreamCreate",
                              "cuStreamSetAttribute",
                              "cuStreamCopyAttributes",
-                             "cuStreamAttachMemAsync",
                              "Load",
                              "cuDevicePrimaryCtxRetain",
                              "cuDevicePrimaryCtxSetFlags",

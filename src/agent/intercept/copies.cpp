@@ -29,9 +29,8 @@ After unrecorded(const Call& call, CUstream stream) {
   return target ? call.session.pass_unrecorded(*target) : After();
 }
 
-// Constant memory is in no snapshot.
 After write_to(const Call& call, CUstream stream, Address destination) {
-  if (is_kind(call, destination, Kind::read_only)) call.session.close_windows();
+  if (!call.session.space.can_replay_across_copy_to(destination)) call.session.close_windows();
   return unrecorded(call, stream);
 }
 

@@ -14,9 +14,8 @@ After create_context(const Call& call) {
 }
 
 After may_end_context(const Call& call) {
-  call.session.close_windows(Patience::blocking);
-  call.session.make_room(Session::kAllOfIt);
-  return {};
+  call.session.before_context_may_end();
+  return [&session = call.session](CUresult /*result*/) { session.after_context_may_have_ended(); };
 }
 
 // A limit can reserve any amount of memory, and changes how kernels run.
@@ -31,15 +30,19 @@ After unload_code(const Call& call) {
   return [&functions = call.session.functions](CUresult /*result*/) { functions.forget_code(); };
 }
 
-constexpr auto get_variable = [](const Call& call, const auto& params) -> After {
+// Asks again, since the application need not want both the address and the size.
+template <class Code>
+After get_variable(const Call& call, CUresult (*locate)(CUdeviceptr*, size_t*, Code, const char*), Code code,
+                   const char* name) {
   const Context* context = call.current_context();
-  if (context == nullptr || params.dptr == nullptr) return {};
-  return on_success([&session = call.session, owner = context->owner(), params] {
-    // Without its size, the variable is found when a kernel of its module is launched.
-    if (params.bytes != nullptr)
-      session.functions.add_variable(owner, Range::at(*params.dptr, *params.bytes));
+  if (context == nullptr) return {};
+  return on_success([&session = call.session, owner = context->owner(), locate, code, name] {
+    CUdeviceptr address = 0;
+    std::size_t size = 0;
+    if (locate(&address, &size, code, name) == CUDA_SUCCESS)
+      session.functions.add_variable(owner, Range::at(address, size));
   });
-};
+}
 
 // Libraries set the same value again before every launch, which must not cost a window.
 After set_attribute(const Call& call, void* handle, CUfunction_attribute attribute, int value) {
@@ -100,9 +103,20 @@ void add_state_handlers(Handlers& handlers) {
       {"cuCtxSetLimit", set_limit},
       {"cuModuleUnload", unload_code},
       {"cuLibraryUnload", unload_code},
-      KPROF_ON(cuModuleGetGlobal_v2, get_variable),
-      KPROF_ON(cuLibraryGetGlobal, get_variable),
-      KPROF_ON(cuLibraryGetManaged, get_variable),
+      KPROF_ON(cuModuleGetGlobal_v2,
+               [](const Call& call, const auto& params) {
+                 return get_variable(call, call.session.driver.cuModuleGetGlobal, params.hmod, params.name);
+               }),
+      KPROF_ON(cuLibraryGetGlobal,
+               [](const Call& call, const auto& params) {
+                 return get_variable(call, call.session.driver.cuLibraryGetGlobal, params.library,
+                                     params.name);
+               }),
+      KPROF_ON(cuLibraryGetManaged,
+               [](const Call& call, const auto& params) {
+                 return get_variable(call, call.session.driver.cuLibraryGetManaged, params.library,
+                                     params.name);
+               }),
       KPROF_ON(cuFuncSetAttribute,
                [](const Call& call, const auto& params) {
                  return set_attribute(call, params.hfunc, params.attrib, params.value);

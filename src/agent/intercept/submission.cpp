@@ -156,6 +156,11 @@ void Submission::refuse_unless_repeatable(const KernelLaunch& kernel) const {
   if (name.starts_with("nccl") || name.find("ncclDevKernel") != std::string::npos) {
     throw Refusal{SkipReason::collective};
   }
+  if (session_.has_attached_memory && target_.context->gpu.host_access().locks_managed) {
+    throw Refusal{
+        SkipReason::not_replayable,
+        "the program attaches managed memory to a stream or the host, which on this system bars kprof"};
+  }
   const bool reaches_pageable =
       target_.context->device.description.attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS] != 0;
   for (const Address pointer : kernel.likely_pointers()) {

@@ -89,8 +89,7 @@ class VirtualMemory {
   };
 
   void publish(Session& session, const Mapping& mapping) const {
-    Region region{
-        .range = mapping.range, .kind = Kind::host_shared, .owner = {.device = mapping.location.id}};
+    Region region{.range = mapping.range, .kind = Kind::pinned, .owner = {.device = mapping.location.id}};
     if (const auto after = reservations_.upper_bound(mapping.range.begin); after != reservations_.begin()) {
       region.group = *std::prev(after);
     }
@@ -101,6 +100,7 @@ class VirtualMemory {
       // Only other devices, if any, can use it.
       if (access == CU_MEM_ACCESS_FLAGS_PROT_NONE) region.kind = Kind::foreign;
     }
+    region.opaque = region.kind == Kind::foreign || (mapping.shared && region.kind == Kind::pinned);
     if (mapping.shared) region.kind = Kind::foreign;
     region.what = kShared;
     session.space.add(region);

@@ -6,7 +6,7 @@ void AddressSpace::add(Region region) {
   if (region.range.empty()) return;
   remove(region.range);
   if (region.group == 0) region.group = region.range.begin;
-  has_had_shared_memory_ = has_had_shared_memory_ || region.kind >= Kind::host_shared;
+  has_had_shared_memory_ = has_had_shared_memory_ || region.kind >= Kind::pinned;
   regions_.emplace(region.range.begin, region);
   ++version_;
 }
@@ -26,6 +26,7 @@ void AddressSpace::remove_context(const void* context) {
 void AddressSpace::set_kind(Range range, Kind kind, const char* what) {
   for (Region region : overlapping(range)) {
     if (region.kind == Kind::foreign || region.kind == kind) continue;
+    region.opaque = region.opaque || region.kind == Kind::pinned;
     region.kind = kind;
     region.what = what;
     add(region);
@@ -37,6 +38,11 @@ const Region* AddressSpace::find(Address address) const {
   if (after == regions_.begin()) return nullptr;
   const Region& region = std::prev(after)->second;
   return region.range.contains(address) ? &region : nullptr;
+}
+
+bool AddressSpace::can_replay_across_copy_to(Address address) const {
+  const Region* region = find(address);
+  return region == nullptr || (region->kind != Kind::constant && region->kind != Kind::read_only);
 }
 
 std::vector<Region> AddressSpace::overlapping(Range range) const {

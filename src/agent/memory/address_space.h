@@ -8,11 +8,15 @@
 namespace kprof::agent {
 
 enum class Kind : std::uint8_t {
-  device,       // only the GPU reads and writes it
-  read_only,    // kernels cannot write it, so it needs no snapshot
-  host_shared,  // mapped, registered or managed: host threads use it without a CUDA call
-  foreign,      // another process or device may use it at any time: never read, never rewound
+  device,     // only the GPU reads and writes it
+  constant,   // the same, but kernels read it through a cache of its own
+  read_only,  // kernels cannot write it, so it needs no snapshot
+  pinned,     // or registered: the host's memory, which its threads use without a CUDA call
+  managed,    // the same, but it migrates to the GPU that uses it
+  foreign,    // another process or device may use it at any time: never rewound
 };
+
+inline bool is_host_shared(Kind kind) { return kind == Kind::pinned || kind == Kind::managed; }
 
 // Memory belongs to one context, or with a null context to every context of a device.
 struct Owner {
@@ -27,6 +31,7 @@ struct Region {
   // A pointer to one region of a group leads to all of them, as with mappings in one reservation.
   Address group = 0;      // 0: a group of its own
   const char* what = "";  // names foreign memory in reports
+  bool opaque = false;    // only the application's own kernels may touch it, as a device's registers
 };
 
 // Every allocation of the process that a kernel can address.
@@ -44,6 +49,9 @@ class AddressSpace {
 
   const Region* find(Address address) const;
   std::vector<Region> overlapping(Range range) const;
+  // Read-only memory is in no snapshot. Constant memory is, but only the driver's own copies are promised to
+  // reach its cache, so it is rewound no more than a kernel's write demands.
+  bool can_replay_across_copy_to(Address address) const;
   const Regions& regions() const { return regions_; }
   // Whether the host or another process could ever use any of it without a CUDA call.
   bool has_had_shared_memory() const { return has_had_shared_memory_; }

@@ -29,6 +29,9 @@ class GpuMemory {
   virtual std::vector<Address> lowest_pointers(std::span<const Range> haystack,
                                                std::span<const Range> targets) = 0;
 
+  // Whether this context's kernels may read and write memory that another context allocated, or none did.
+  virtual bool can_use(Address address) = 0;
+
   // What kprof may still take without starving the application.
   virtual std::uint64_t spare_device_bytes() = 0;
   // Returns 0 if there is no such memory.

@@ -13,7 +13,7 @@ bool MemoryView::refresh() {
   groups_.clear();
   all_ranges_.clear();
   device_ranges_.clear();
-  has_shared_memory_ = false;
+  outside_ = {};
   foreign_memory_ = nullptr;
   forget_contents();
   for (const auto& [address, region] : space_.regions()) add(region);
@@ -24,12 +24,12 @@ void MemoryView::add(const Region& region) {
   const Owner& owner = region.owner;
   const bool own =
       owner.context != nullptr ? owner.context == viewer_.context : owner.device == viewer_.device;
-  const bool elsewhere = !own && region.kind < Kind::host_shared;
+  const bool elsewhere = !own && region.kind < Kind::pinned;
   const Kind kind = elsewhere ? Kind::foreign : region.kind;
 
   Group& group = groups_[region.group];
-  if (kind >= Kind::host_shared) {
-    has_shared_memory_ = true;
+  if (kind >= Kind::pinned) {
+    add_outside(region, kind, own);
     if (kind > group.kind) group.what = elsewhere ? "memory of another context or GPU" : region.what;
     group.kind = std::max(group.kind, kind);
   }
@@ -37,7 +37,25 @@ void MemoryView::add(const Region& region) {
   all_ranges_.push_back(region.range);
   group.readable.push_back(region.range);
   if (kind != Kind::read_only) group.writable.push_back(region.range);
-  if (kind == Kind::device) device_ranges_.push_back(region.range);
+  if (kind < Kind::read_only) device_ranges_.push_back(region.range);
+}
+
+void MemoryView::add_outside(const Region& region, Kind kind, bool own) {
+  if (kind == Kind::foreign) {
+    outside_.has_more = true;
+    if (own && !region.opaque) outside_.foreign.push_back(region.range);
+  } else if (region.opaque ||
+             (region.owner.context != viewer_.context && !gpu_.can_use(region.range.begin))) {
+    outside_.has_more = true;
+  } else {
+    (kind == Kind::pinned ? outside_.pinned : outside_.managed).push_back(region.range);
+  }
+}
+
+// A pointer just past an allocation marks the end of a range.
+const Region* MemoryView::region_of(Address pointer) const {
+  const Region* region = space_.find(pointer);
+  return region != nullptr ? region : space_.find(pointer - 1);
 }
 
 Reach MemoryView::reach(std::span<const Address> pointers, const std::function<void()>& require_idle) {
@@ -45,7 +63,7 @@ Reach MemoryView::reach(std::span<const Address> pointers, const std::function<v
   for (std::vector<Address> pending(pointers.begin(), pointers.end()); !pending.empty();) {
     const Address pointer = pending.back();
     pending.pop_back();
-    const Region* region = space_.find(pointer);
+    const Region* region = region_of(pointer);
     if (region == nullptr) continue;
     const Group& group = groups_.at(region->group);
     if (group.kind == Kind::foreign) return {.foreign = group.what};
@@ -53,7 +71,7 @@ Reach MemoryView::reach(std::span<const Address> pointers, const std::function<v
     known.push_back(pointer);
     if (known.size() > 1) continue;
     // The host changes its memory at any time, so what was read from that cannot be remembered.
-    if (group.kind == Kind::host_shared || !stored_pointers_.contains(region->group)) {
+    if (is_host_shared(group.kind) || !stored_pointers_.contains(region->group)) {
       require_idle();
       stored_pointers_[region->group] = scan(group);
     }
@@ -64,7 +82,9 @@ Reach MemoryView::reach(std::span<const Address> pointers, const std::function<v
   Reach reach;
   for (auto& [id, leading_in] : entries) {
     const Group& group = groups_.at(id);
-    if (group.kind == Kind::host_shared) {
+    if (is_host_shared(group.kind)) {
+      if (group.kind == Kind::managed || std::ranges::find_first_of(pointers, leading_in) != pointers.end())
+        reach.host_shared_is_doubtful = false;
       reach.host_shared.insert(reach.host_shared.end(), group.writable.begin(), group.writable.end());
     } else if (!group.writable.empty()) {
       reach.device.push_back({group.writable, std::move(leading_in)});

@@ -17,11 +17,21 @@ struct Reach {
 
   std::vector<Allocation> device;
   std::vector<Range> host_shared;
+  // It holds no managed memory, and only stored pointers lead to it, which are often stale.
+  bool host_shared_is_doubtful = true;
   const char* foreign = nullptr;  // set if some of it is foreign: what that is
 };
 
+// The memory that is not a context's alone. Each list is sorted.
+struct OutsideMemory {
+  std::vector<Range> pinned;
+  std::vector<Range> managed;
+  std::vector<Range> foreign;  // the part that kprof may read
+  bool has_more = false;       // there is some that kprof must never write
+};
+
 // One context's view of the address space. Like a conservative garbage collector, it takes every aligned word
-// that points into an allocation for a pointer.
+// that points into an allocation for a pointer. That is a guess, on which no program's safety may rest.
 class MemoryView {
  public:
   MemoryView(const AddressSpace& space, Owner viewer, GpuMemory& gpu);
@@ -31,7 +41,10 @@ class MemoryView {
   // The context's own writable device memory, sorted.
   const std::vector<Range>& device_ranges() const { return device_ranges_; }
   // Whether any memory exists that a replay must not rewind as it pleases.
-  bool has_shared_memory() const { return has_shared_memory_; }
+  bool has_shared_memory() const {
+    return !outside_.pinned.empty() || !outside_.managed.empty() || outside_.has_more;
+  }
+  const OutsideMemory& outside() const { return outside_; }
 
   // What some foreign memory is, if the process has any.
   const char* foreign_memory() const { return foreign_memory_; }
@@ -49,6 +62,8 @@ class MemoryView {
   };
 
   void add(const Region& region);
+  void add_outside(const Region& region, Kind kind, bool own);
+  const Region* region_of(Address pointer) const;
   std::vector<Address> scan(const Group& group);
 
   const AddressSpace& space_;
@@ -58,7 +73,7 @@ class MemoryView {
   std::unordered_map<Address, Group> groups_;
   std::vector<Range> all_ranges_;
   std::vector<Range> device_ranges_;
-  bool has_shared_memory_ = false;
+  OutsideMemory outside_;
   const char* foreign_memory_ = nullptr;
   std::unordered_map<Address, std::vector<Address>> stored_pointers_;  // by group
 };

@@ -9,8 +9,8 @@ std::uint64_t footprint(Range range) { return BlockStore::footprint(range.size()
 
 }  // namespace
 
-Snapshot::Snapshot(GpuMemory& gpu, std::uint64_t host_budget, const SnapshotSizes& sizes)
-    : gpu_(gpu), block_size_(sizes.block), store_(gpu, host_budget, sizes.slab) {}
+Snapshot::Snapshot(GpuMemory& gpu, BlockStore& store, std::uint64_t block_size, bool holds_mirrors)
+    : gpu_(gpu), block_size_(block_size), store_(store), holds_mirrors_(holds_mirrors) {}
 
 template <class Blocks>
 auto Snapshot::overlapping(Blocks& blocks, Range range) {
@@ -67,6 +67,10 @@ void Snapshot::uncover_all() {
   covered_bytes_ = 0;
 }
 
+bool Snapshot::has_history() const {
+  return std::ranges::any_of(blocks_, [](const Block& block) { return block.versions.size() > 1; });
+}
+
 Snapshot::Survey Snapshot::checkpoint() {
   const std::vector<Hash> hashes = hash_all();
   Survey survey{.checkpoint = next_++};
@@ -75,6 +79,7 @@ Snapshot::Survey Snapshot::checkpoint() {
     Block& block = blocks_[index];
     if (block.versions.empty() || block.versions.back().hash != hashes[index]) {
       if (survey.checkpoint == 0) drop_versions(block, 0);
+      if (!block.versions.empty()) survey.changed.push_back(block.range);
       if (!block.versions.empty() && block.versions.back().slot == 0) survey.lost.push_back(block.range);
       block.versions.push_back({survey.checkpoint, hashes[index], 0});
     }
@@ -111,26 +116,38 @@ void Snapshot::save(std::span<Block* const> blocks) {
   }
 }
 
+const Snapshot::Version* Snapshot::version_at(const Block& block, Checkpoint checkpoint) {
+  const auto later = std::ranges::upper_bound(block.versions, checkpoint, {}, &Version::since);
+  return later == block.versions.begin() ? nullptr : &*std::prev(later);
+}
+
 std::uint64_t Snapshot::restore(Checkpoint checkpoint) {
   const std::vector<Hash> hashes = hash_all();
   std::vector<Transfer> transfers;
   std::uint64_t differing = 0;
   for (std::size_t index = 0; index < blocks_.size(); ++index) {
     const Block& block = blocks_[index];
-    const auto later =
-        std::partition_point(block.versions.begin(), block.versions.end(),
-                             [&](const Version& version) { return version.since <= checkpoint; });
-    if (later == block.versions.begin()) continue;
-    const Version& wanted = *std::prev(later);
-    const std::uint64_t changed = wanted.hash != hashes[index] ? block.range.size() : 0;
-    if (wanted.slot == 0) {
+    const Version* wanted = version_at(block, checkpoint);
+    if (wanted == nullptr) continue;
+    const std::uint64_t changed = wanted->hash != hashes[index] ? block.range.size() : 0;
+    if (wanted->slot == 0) {
       differing += changed;
     } else {
-      transfers.push_back({wanted.slot, block.range.begin, changed});
+      transfers.push_back({wanted->slot, block.range.begin, changed});
     }
   }
   gpu_.transfer(transfers);
-  gpu_.write_from_mirrors();
+  if (holds_mirrors_) gpu_.write_from_mirrors();
+  return differing;
+}
+
+std::uint64_t Snapshot::compare(Checkpoint checkpoint) {
+  const std::vector<Hash> hashes = hash_all();
+  std::uint64_t differing = 0;
+  for (std::size_t index = 0; index < blocks_.size(); ++index) {
+    const Version* wanted = version_at(blocks_[index], checkpoint);
+    if (wanted != nullptr && wanted->hash != hashes[index]) differing += blocks_[index].range.size();
+  }
   return differing;
 }
 
@@ -142,16 +159,15 @@ void Snapshot::forget_history() {
   next_ = 0;
 }
 
-void Snapshot::release() {
+void Snapshot::clear() {
+  uncover_all();
   tracked_.clear();
   blocks_ = {};
-  covered_bytes_ = 0;
   next_ = 0;
-  store_.release_all();
 }
 
 std::vector<Hash> Snapshot::hash_all() {
-  gpu_.read_into_mirrors();
+  if (holds_mirrors_) gpu_.read_into_mirrors();
   std::vector<Transfer> transfers;
   transfers.reserve(blocks_.size());
   for (const Block& block : blocks_) transfers.push_back({block.range.begin, 0, block.range.size()});

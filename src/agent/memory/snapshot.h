@@ -14,6 +14,8 @@ struct SnapshotSizes {
   std::uint64_t span = std::uint64_t{1} << 30;
   // Earlier states may take this much room beyond a second copy of the covered blocks.
   std::uint64_t history = std::uint64_t{4} << 30;
+  // Up to this much pinned memory is looked at around every launch, which takes 0.1 ms on PCIe 5.
+  std::uint64_t watched_pinned = 4 << 20;
 };
 
 // Thrown when the store cannot hold what has to be saved.
@@ -27,7 +29,11 @@ class Snapshot {
  public:
   using Checkpoint = std::uint32_t;
 
-  Snapshot(GpuMemory& gpu, std::uint64_t host_budget, const SnapshotSizes& sizes);
+  // With `holds_mirrors`, the state behind GpuMemory's mirrors is saved and restored with them.
+  Snapshot(GpuMemory& gpu, BlockStore& store, std::uint64_t block_size, bool holds_mirrors = false);
+  Snapshot(const Snapshot&) = delete;
+  Snapshot& operator=(const Snapshot&) = delete;
+  ~Snapshot() { clear(); }
 
   // Sets the tracked memory, as sorted and disjoint ranges. Blocks that stay keep their history.
   void track(std::span<const Range> ranges);
@@ -38,23 +44,25 @@ class Snapshot {
   // The room that covering `ranges` would add.
   std::uint64_t uncovered_bytes(std::span<const Range> ranges) const;
   std::uint64_t covered_bytes() const { return covered_bytes_; }
-  // Whether `more` bytes can be covered and still leave room for a checkpoint at which every block changed.
-  bool has_room(std::uint64_t more) const { return store_.room() >= covered_bytes_ + 2 * more; }
-  const BlockStore& store() const { return store_; }
+  // Whether some block differs between two checkpoints.
+  bool has_history() const;
 
   struct Survey {
     Checkpoint checkpoint;
-    std::vector<Range> lost;  // blocks that changed since the checkpoint before, whose content is not saved
+    std::vector<Range> changed;  // since the checkpoint before
+    std::vector<Range> lost;     // those of them whose earlier content is not saved
   };
   Survey checkpoint();
   // Returns the bytes that still differ from the checkpoint because they were never saved.
   // Asks the GPU for as many transfers whatever has changed, some of them empty: CUPTI matches the ranges of
   // different passes by how many kernels, measured or not, came before them.
   std::uint64_t restore(Checkpoint checkpoint);
+  // The bytes of the blocks that differ from the checkpoint.
+  std::uint64_t compare(Checkpoint checkpoint);
   // Drops all but the latest state, which spares the next checkpoint from copying unchanged blocks.
   void forget_history();
-  // Drops everything and returns the store's memory.
-  void release();
+  // Drops everything.
+  void clear();
 
  private:
   struct Version {
@@ -70,13 +78,16 @@ class Snapshot {
 
   template <class Blocks>
   static auto overlapping(Blocks& blocks, Range range);
+  // Null if the block was not tracked then.
+  static const Version* version_at(const Block& block, Checkpoint checkpoint);
   std::vector<Hash> hash_all();
   void save(std::span<Block* const> blocks);
   void drop_versions(Block& block, std::size_t keep_last);
 
   GpuMemory& gpu_;
   std::uint64_t block_size_;
-  BlockStore store_;
+  BlockStore& store_;
+  bool holds_mirrors_;
   std::vector<Range> tracked_;
   std::vector<Block> blocks_;
   std::uint64_t covered_bytes_ = 0;

@@ -102,11 +102,11 @@ Functions::Module Functions::locate_variables(Owner context, CUmodule module, co
 void Functions::add_variable(Owner context, Range range, bool constant) {
   drop_stale_variables();
   const Region* known = space_.find(range.begin);
-  if (known != nullptr && known->range == range && (!constant || known->kind == Kind::read_only)) return;
+  if (known != nullptr && known->range == range && (!constant || known->kind == Kind::constant)) return;
   const auto [buffer, managed] = buffer_and_managed(range.begin);
-  const Kind writable = managed ? Kind::host_shared : Kind::device;
+  const Kind writable = managed ? Kind::managed : Kind::device;
   space_.add(
-      {.range = range, .kind = constant ? Kind::read_only : writable, .owner = context, .what = kVariable});
+      {.range = range, .kind = constant ? Kind::constant : writable, .owner = context, .what = kVariable});
   buffer_of_variable_[range.begin] = buffer;
 }
 

@@ -28,12 +28,17 @@ Address destination_of(const CUDA_MEMCPY3D& copy) {
 }
 
 bool writes_unsaved_state(const CUDA_MEMCPY3D& copy, const AddressSpace& space) {
-  const Region* region = space.find(destination_of(copy));
-  return copy.dstMemoryType == CU_MEMORYTYPE_ARRAY || (region != nullptr && region->kind == Kind::read_only);
+  return copy.dstMemoryType == CU_MEMORYTYPE_ARRAY || !space.can_replay_across_copy_to(destination_of(copy));
 }
 
-// Turns nodes into steps. Host memory that only copies touch is left out of the replay: an upload repeats
-// the bytes that the real run read, and a download is dropped.
+Step::Action repeat(const CUDA_MEMCPY3D& copy, const Driver& driver) {
+  return [copy, &driver](CUstream stream) {
+    driver.check(driver.cuMemcpy3DAsync(&copy, stream), "repeating a copy");
+  };
+}
+
+// Turns nodes into steps. Host memory that only copies seem to touch is left out of the replay: an upload
+// repeats the bytes that the real run read, and a download is dropped.
 class Translator {
  public:
   Translator(const GraphCopy& graph, const AddressSpace& space, const Driver& driver, Work& work)
@@ -78,15 +83,20 @@ class Translator {
       return upload(Range::at(from, copy.WidthInBytes), to);
     }
     work_.pointers.push_back(from);
-    return [copy, &driver = driver_](CUstream stream) {
-      driver.check(driver.cuMemcpy3DAsync(&copy, stream), "repeating a copy");
-    };
+    return repeat(copy, driver_);
+  }
+
+  bool leaves_out_pinned_memory(const CUDA_MEMCPY3D& copy) const {
+    const Address from = source_of(copy);
+    const Address to = destination_of(copy);
+    const bool is_tracked = (from == 0 || space_.find(from) != nullptr) && space_.find(to) != nullptr;
+    return is_tracked && (is_left_out(to) || (from != 0 && is_left_out(from)));
   }
 
  private:
   bool is_left_out(Address address) const {
     const Region* region = space_.find(address);
-    return region == nullptr || (region->kind == Kind::host_shared && !given_to_kernels_.contains(region));
+    return region == nullptr || (region->kind == Kind::pinned && !given_to_kernels_.contains(region));
   }
 
   Step::Action upload(Range source, Address to) {
@@ -131,9 +141,17 @@ Work graph_work(const GraphCopy& graph, std::span<const std::optional<wire::Laun
   std::vector<Step> steps;
   for (const GraphNode& node : graph.nodes()) {
     const Step::Action action = node.enabled ? std::visit(translator, node.action) : Step::Action();
-    if (action)
-      work.operations.push_back(
-          {[action, stream = replay.stream] { action(stream()); }, launches[steps.size()]});
+    const auto bound = [&](const Step::Action& any) {
+      return [any, stream = replay.stream] {
+        if (any) any(stream());
+      };
+    };
+    Operation operation{bound(action), launches[steps.size()],
+                        action && std::holds_alternative<GraphNode::Kernel>(node.action)};
+    const auto* copy = node.enabled ? std::get_if<CUDA_MEMCPY3D>(&node.action) : nullptr;
+    if (copy != nullptr && translator.leaves_out_pinned_memory(*copy))
+      operation.copy_with_host = bound(repeat(*copy, replay.driver));
+    work.operations.push_back(std::move(operation));
     steps.push_back({action, node.after});
   }
   if (!graph.is_chain()) {

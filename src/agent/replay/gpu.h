@@ -20,6 +20,15 @@ using Guard = std::shared_ptr<void>;
 // Puts the device back as it was when this was made.
 using Rewind = std::function<void()>;
 
+// Throws Refusal unless the application's other threads have slept since it was made.
+using ParkedCheck = std::function<void()>;
+
+// What kernels can do to the host's memory on this system.
+struct HostAccess {
+  bool locks_managed = false;     // the host faults on managed memory while any kernel runs
+  bool reaches_pageable = false;  // any memory of the process, where it lies
+};
+
 class Gpu {
  public:
   virtual ~Gpu() = default;
@@ -28,9 +37,9 @@ class Gpu {
   virtual bool wait_idle(Patience patience) = 0;
   virtual bool has_finished(Ticket ticket) = 0;
 
-  // Throws Refusal unless every other application thread is asleep until woken. The returned function gives
-  // the same verdict for the whole time since.
-  virtual std::function<void()> require_parked_threads() = 0;
+  // Throws Refusal unless every other application thread is asleep until woken.
+  virtual ParkedCheck require_parked_threads() = 0;
+  virtual HostAccess host_access() const = 0;
 
   // Saves the whole context, even what has no address. Slow. Throws Refusal.
   virtual Rewind save_everything() = 0;
@@ -70,6 +79,12 @@ class Counters {
 
   virtual std::uint32_t config_count() const = 0;
   virtual std::unique_ptr<Collection> collect(std::uint32_t config, std::size_t launches) = 0;
+
+  // Whether the counters can show which kernels use memory outside their GPU.
+  virtual bool can_audit() = 0;
+  virtual std::unique_ptr<Collection> collect_audit(std::size_t kernels) = 0;
+  // One entry for each kernel. Throws Fault.
+  virtual std::vector<wire::Traffic> read_audit(wire::Bytes image, std::size_t kernels) = 0;
 };
 
 }  // namespace kprof::agent

@@ -20,7 +20,9 @@ Recorder::Recorder(Gpu& gpu, GpuMemory& gpu_memory, Counters& counters, const Ad
       options_(options),
       report_(report),
       view_(space, context, gpu_memory),
-      snapshot_(gpu_memory, options.snapshot_budget, options.sizes),
+      store_(gpu_memory, options.snapshot_budget, options.sizes.slab),
+      snapshot_(gpu_memory, store_, options.sizes.block, true),
+      host_({gpu, gpu_memory, counters, store_, options.sizes}),
       replayer_(gpu, snapshot_, counters, options.replay, report) {}
 
 bool Recorder::before(Work work) {
@@ -46,7 +48,7 @@ bool Recorder::before(Work work) {
   return true;
 }
 
-bool Recorder::admit(const Work& work, std::size_t launches) {
+bool Recorder::admit(Work& work, std::size_t launches) {
   // Work with nothing to measure is worth recording only to spare the next launch a checkpoint.
   if (launches == 0) return segment_open_ && try_extend(work, 0);
   if (is_open() && !try_extend(work, launches)) {
@@ -58,7 +60,7 @@ bool Recorder::admit(const Work& work, std::size_t launches) {
   return true;
 }
 
-bool Recorder::try_extend(const Work& work, std::size_t launches) {
+bool Recorder::try_extend(Work& work, std::size_t launches) {
   if (launches_ + launches > options_.replay.launches_per_pass || work.uses_hidden_state) return false;
   if (view_.refresh() || work.isolated || window_.back().works.size() >= kMostWorksInSegment) {
     segment_open_ = false;
@@ -71,9 +73,9 @@ bool Recorder::try_extend(const Work& work, std::size_t launches) {
   }
 
   const Reach reach = reach_of(work);
-  if (!reach.host_shared.empty()) return false;
+  if (launches > 0 && host_.judge(work, reach, view_)) return false;
   if (!segment_open_) snapshot_.track(view_.device_ranges());
-  const Coverage coverage = coverage_for(reach, (snapshot_.store().room() + snapshot_.store().taken()) / 2);
+  const Coverage coverage = coverage_for(reach, (store_.room() + store_.taken()) / 2);
   // What a launch reads beyond the saved part must not have changed since it ran.
   if (coverage.truncated && window_.size() + (segment_open_ ? 0 : 1) > 1) return false;
   const std::uint64_t more = covers_all_ && segment_open_ ? 0 : snapshot_.uncovered_bytes(coverage.ranges);
@@ -81,64 +83,66 @@ bool Recorder::try_extend(const Work& work, std::size_t launches) {
 
   if (!segment_open_) {
     window_.push_back({.start = snapshot_.checkpoint().checkpoint});
-    const std::uint64_t most = 2 * snapshot_.covered_bytes() + options_.sizes.history;
-    if (!snapshot_.has_room(more) || snapshot_.store().taken() > most) return false;
-  } else if (more > 0 && !snapshot_.has_room(more)) {
+    if (!has_room(more) || has_long_history()) return false;
+  } else if (more > 0 && !has_room(more)) {
     return false;
   }
   if (more > 0) snapshot_.cover(coverage.ranges);
   truncated_ = truncated_ || coverage.truncated;
+  return launches == 0 || try_watch_host(work, reach);
+}
+
+bool Recorder::try_watch_host(Work& work, const Reach& reach) {
+  host_.watch(reach, view_, nullptr);
+  if (!host_.follows(work)) return true;
+  if (!has_room(2 * host_.bytes_to_cover()) || has_long_history()) return false;
+  require_idle(work);
+  host_.before(work);
   return true;
 }
 
-void Recorder::open(const Work& work) {
+void Recorder::open(Work& work) {
   require_idle(work);
   gpu_.prepare_replay();
   view_.refresh();
   view_.forget_contents();
-  const BlockStore& store = snapshot_.store();
+  const std::vector<Range>& device = view_.device_ranges();
   // Twice: once for the state the window starts from, and once for the state the real run leaves.
-  covers_all_ = 2 * total_size(view_.device_ranges()) <= store.device_room() + store.taken();
+  covers_all_ = 2 * total_size(device) <= store_.device_room() + store_.taken();
   const Reach reach = reach_of(work);
-  std::function<void()> require_still_parked;
   // Saving everything rewinds even the shared memory that the launch does not reach.
   if (work.uses_hidden_state && view_.foreign_memory() != nullptr) {
     throw Refusal{SkipReason::shared_with_others, view_.foreign_memory()};
   }
-  if (!reach.host_shared.empty() || (work.uses_hidden_state && view_.has_shared_memory())) {
-    require_still_parked = gpu_.require_parked_threads();
-  }
+  host_.reset();
+  host_.watch(reach, view_, host_.judge(work, reach, view_));
+  const std::uint64_t shared = host_.bytes_to_cover();
 
-  std::vector<Range> tracked = view_.device_ranges();
-  tracked.insert(tracked.end(), reach.host_shared.begin(), reach.host_shared.end());
-  std::sort(tracked.begin(), tracked.end());
-  tracked.erase(std::unique(tracked.begin(), tracked.end()), tracked.end());
-  snapshot_.track(tracked);
-  if (!covers_all_ || !snapshot_.has_room(snapshot_.uncovered_bytes(tracked))) snapshot_.uncover_all();
-  if (covers_all_ && !snapshot_.has_room(snapshot_.uncovered_bytes(tracked))) covers_all_ = false;
+  snapshot_.track(device);
+  const auto all_fits = [&] { return has_room(snapshot_.uncovered_bytes(device) + shared); };
+  if (!covers_all_ || !all_fits()) snapshot_.uncover_all();
+  covers_all_ = covers_all_ && all_fits();
 
-  const std::uint64_t shared = snapshot_.uncovered_bytes(reach.host_shared);
-  const std::uint64_t room = store.room() / 2;
+  const std::uint64_t room = (store_.room() - std::min(store_.room(), host_.bytes_promised())) / 2;
   // With all memory covered so far, nothing may have followed the launch's pointers yet.
   Coverage coverage = coverage_for(covers_all_ ? reach : reach_of(work), room - std::min(room, shared));
-  coverage.ranges.insert(coverage.ranges.end(), reach.host_shared.begin(), reach.host_shared.end());
-  const std::uint64_t needed = snapshot_.uncovered_bytes(coverage.ranges);
-  if (!snapshot_.has_room(needed)) throw OutOfRoom{snapshot_.covered_bytes() + 2 * needed};
-  if (snapshot_.has_room(needed + snapshot_.uncovered_bytes(surprises_))) {
+  const std::uint64_t needed = snapshot_.uncovered_bytes(coverage.ranges) + shared;
+  if (!has_room(needed)) throw OutOfRoom{room_for_checkpoints() + (2 * needed)};
+  if (has_room(needed + snapshot_.uncovered_bytes(surprises_))) {
     coverage.ranges.insert(coverage.ranges.end(), surprises_.begin(), surprises_.end());
   }
 
   try {
     const Snapshot::Checkpoint start = snapshot_.checkpoint().checkpoint;
     snapshot_.cover(coverage.ranges);
+    if (host_.follows(work)) host_.before(work);
     if (work.uses_hidden_state) hidden_.to_start = gpu_.save_everything();
     window_.push_back({.start = start});
   } catch (...) {
-    snapshot_.release();
+    release_snapshots();
     throw;
   }
   truncated_ = coverage.truncated;
-  require_still_parked_ = std::move(require_still_parked);
 }
 
 // Following pointers costs a read of all they lead to, so it is done only where the answer matters.
@@ -154,12 +158,37 @@ Coverage Recorder::coverage_for(const Reach& reach, std::uint64_t room) const {
 }
 
 void Recorder::after(Ticket ticket) {
-  window_.back().works.back().ticket = ticket;
-  if (is_alone()) {
-    close(patience_for(window_.back().works.back()));
+  Work& work = window_.back().works.back();
+  work.ticket = ticket;
+  const Patience patience = patience_for(work);
+  if (is_alone() || host_needs_close(work)) {
+    close(patience);
   } else if (is_full()) {
     try_close(Patience::glance);
   }
+}
+
+// Looks at host memory before the call returns, and with it the host's chance to write there. May drop the
+// work.
+bool Recorder::host_needs_close(Work& work) {
+  if (!work.host_state) return false;
+  try {
+    idle_ = false;
+    if (wait_idle(patience_for(work))) return host_.after(work);
+    if (host_.outlasted(work)) {
+      ++timeouts_[work.kernel];
+    } else {
+      drop_unfinished();
+    }
+  } catch (...) {
+    const Refusal why = current_refusal();
+    if (why.reason == SkipReason::gpu_fault) {
+      drop_window(why);
+    } else {
+      drop_last_works(1, why);
+    }
+  }
+  return false;
 }
 
 void Recorder::withdraw(const Refusal& why) {
@@ -186,7 +215,7 @@ void Recorder::before_unrecorded(StreamKey stream) {
     drop_window(current_refusal());
   }
   // The coming work may change unsaved inputs, or more than there is room left to save.
-  if (is_open() && (truncated_ || !snapshot_.has_room(0))) close(Patience::glance);
+  if (is_open() && (truncated_ || !has_room(0))) close(Patience::glance);
 }
 
 // Checks the last segment while memory shows its writes and nobody else's.
@@ -204,18 +233,19 @@ void Recorder::seal() {
 void Recorder::try_close(Patience patience) {
   if (!is_open()) return;
   Snapshot::Checkpoint real_end = 0;
+  std::optional<HostGuard> guard;
   try {
     idle_ = false;
     if (!wait_idle(patience)) return;
-    if (require_still_parked_) require_still_parked_();
     seal();
     if (launches_ > 0) real_end = snapshot_.checkpoint().checkpoint;
+    if (launches_ > 0) guard.emplace(host_, window_);
     if (launches_ > 0 && hidden_.to_start) hidden_.to_real_end = gpu_.save_everything();
   } catch (...) {
     drop_window(current_refusal());
     return;
   }
-  if (launches_ > 0) replayer_.replay(std::exchange(window_, {}), real_end, std::exchange(hidden_, {}));
+  if (guard) replayer_.replay(std::exchange(window_, {}), real_end, std::exchange(hidden_, {}), *guard);
   reset();
 }
 
@@ -233,8 +263,14 @@ bool Recorder::release_memory() {
   } catch (const Refusal&) {
     return false;
   }
-  snapshot_.release();
+  release_snapshots();
   return true;
+}
+
+void Recorder::release_snapshots() {
+  snapshot_.clear();
+  host_.clear();
+  store_.release_all();
 }
 
 bool Recorder::wait_idle(Patience patience) {
@@ -296,7 +332,7 @@ void Recorder::reset() {
   segment_open_ = false;
   sealed_ = true;
   running_on_.reset();
-  require_still_parked_ = nullptr;
+  host_.reset();
   hidden_ = {};
   snapshot_.forget_history();
 }

@@ -49,16 +49,29 @@ class Recorder {
   bool is_open() const { return !window_.empty(); }
   bool is_full() const { return launches_ >= options_.replay.launches_per_pass; }
   bool accepts_copies() const { return segment_open_; }
-  const BlockStore& store() const { return snapshot_.store(); }
+  const BlockStore& store() const { return store_; }
+  // Whether a replay is safest while the application's threads sleep.
+  bool shares_memory_with_host() const {
+    return !view_.outside().pinned.empty() || !view_.outside().managed.empty();
+  }
   // Device memory that closing the window may still take.
-  std::uint64_t bytes_promised() const { return is_open() ? snapshot_.covered_bytes() : 0; }
+  std::uint64_t bytes_promised() const { return is_open() ? room_for_checkpoints() : 0; }
 
  private:
   // The window must close before the call returns, and with it the host's chance to write its memory.
-  bool is_alone() const { return require_still_parked_ || hidden_.to_start; }
-  bool admit(const Work& work, std::size_t launches);
-  bool try_extend(const Work& work, std::size_t launches);
-  void open(const Work& work);
+  bool is_alone() const { return host_.is_alone() || hidden_.to_start; }
+  std::uint64_t room_for_checkpoints() const { return snapshot_.covered_bytes() + host_.bytes_promised(); }
+  // Whether `more` bytes can be covered and still leave room for a checkpoint at which every block changed.
+  bool has_room(std::uint64_t more) const { return store_.room() >= room_for_checkpoints() + (2 * more); }
+  bool has_long_history() const {
+    return store_.taken() > (2 * room_for_checkpoints()) + options_.sizes.history;
+  }
+  bool admit(Work& work, std::size_t launches);
+  bool try_extend(Work& work, std::size_t launches);
+  bool try_watch_host(Work& work, const Reach& reach);
+  void open(Work& work);
+  bool host_needs_close(Work& work);
+  void release_snapshots();
   Reach reach_of(const Work& work);
   Coverage coverage_for(const Reach& reach, std::uint64_t room) const;
   void seal();
@@ -74,7 +87,9 @@ class Recorder {
   RecorderOptions options_;
   Report report_;
   MemoryView view_;
+  BlockStore store_;
   Snapshot snapshot_;
+  HostWatch host_;
   Replayer replayer_;
 
   Window window_;
@@ -85,7 +100,6 @@ class Recorder {
   bool sealed_ = true;                   // the last segment is known to have written only saved blocks
   bool idle_ = false;                    // valid within one call only
   std::optional<StreamKey> running_on_;  // where recorded work may still be running
-  std::function<void()> require_still_parked_;  // set for a window that uses host-shared memory
 
   HiddenState hidden_;
 

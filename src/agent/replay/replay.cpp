@@ -5,11 +5,13 @@
 namespace kprof::agent {
 namespace {
 
-bool prints(const Window& window) {
-  return std::any_of(window.begin(), window.end(), [](const Segment& segment) {
-    return std::any_of(segment.works.begin(), segment.works.end(),
-                       [](const Work& work) { return work.prints; });
-  });
+std::size_t kernels_in(const Window& window) {
+  std::size_t count = 0;
+  for (const Segment& segment : window) {
+    for (const Work& work : segment.works)
+      count += std::ranges::count(work.operations, true, &Operation::is_kernel);
+  }
+  return count;
 }
 
 }  // namespace
@@ -17,8 +19,22 @@ bool prints(const Window& window) {
 Replayer::Replayer(Gpu& gpu, Snapshot& memory, Counters& counters, ReplayOptions options, Report report)
     : gpu_(gpu), memory_(memory), counters_(counters), options_(options), report_(std::move(report)) {}
 
-void Replayer::replay(Window window, Snapshot::Checkpoint real_end, HiddenState hidden) {
+template <class RunPass>
+std::uint32_t Replayer::run_passes(Passes& passes, RunPass run_one) {
+  std::uint32_t count = 0;
+  for (bool more = true; more; ++count) {
+    host_->begin_pass();
+    if (hidden_.to_start) hidden_.to_start();
+    passes.begin_pass();
+    run_one();
+    more = passes.end_pass();
+  }
+  return count;
+}
+
+void Replayer::replay(Window window, Snapshot::Checkpoint real_end, HiddenState hidden, HostGuard& host) {
   hidden_ = std::move(hidden);
+  host_ = &host;
   const ScopeExit free_hidden([&] { hidden_ = {}; });
   std::size_t measured = 0;
   const Guard untimed = gpu_.pause_timing();
@@ -26,8 +42,9 @@ void Replayer::replay(Window window, Snapshot::Checkpoint real_end, HiddenState 
   Guard muted;
   try {
     gpu_.prepare_replay();
-    if (prints(window)) muted = gpu_.mute_output();
+    if (any_work(window, [](const Work& work) { return work.prints; })) muted = gpu_.mute_output();
     drop_work_that_stalls(window);
+    if (host.needs_audit()) drop_work_that_fails_audit(window);
     const std::vector<wire::LaunchId> launches = launches_of(window);
     while (measured < launches.size()) {
       // Only a graph makes a window larger than one pass may be.
@@ -55,12 +72,40 @@ void Replayer::replay(Window window, Snapshot::Checkpoint real_end, HiddenState 
 void Replayer::drop_work_that_stalls(Window& window) {
   for (Segment& segment : window) {
     if (segment.works.empty() || !segment.works.front().rehearse) continue;
+    host_->begin_pass();
     if (hidden_.to_start) hidden_.to_start();
     memory_.restore(segment.start);
+    host_->rewind(segment.works.front());
     if (segment.works.front().rehearse()) continue;
     report_skipped(report_, launches_of(segment.works),
                    {wire::SkipReason::still_running, "a kernel of this graph waits for another"});
     segment.works.clear();
+  }
+}
+
+// What follows such work in its segment would lack its results, and goes with it.
+void Replayer::drop_work_that_fails_audit(Window& window) {
+  const std::size_t kernels = kernels_in(window);
+  if (kernels == 0) return;
+  std::unique_ptr<Collection> collection = counters_.collect_audit(kernels);
+  run_passes(*collection, [&] { run_every_kernel(window, *collection); });
+  const std::vector<wire::Traffic> traffic = counters_.read_audit(collection->take_image(), kernels);
+  auto next = traffic.begin();
+  for (Segment& segment : window) {
+    std::optional<Refusal> why_not;
+    std::size_t kept = 0;
+    for (const Work& work : segment.works) {
+      wire::Traffic sum;
+      for (const Operation& operation : work.operations) {
+        if (operation.is_kernel) sum |= *next++;
+      }
+      const std::optional<Refusal> own = host_->judge(work, sum);
+      if (own || why_not) report_skipped(report_, launches_of({&work, 1}), own ? *own : *why_not);
+      if (own)
+        why_not = {wire::SkipReason::not_replayable, "it follows a launch that uses memory outside the GPU"};
+      if (!why_not) ++kept;
+    }
+    segment.works.resize(kept);
   }
 }
 
@@ -71,7 +116,8 @@ wire::Counters Replayer::measure(const Window& window, std::span<const wire::Lau
                         .method = launches.size() == 1 ? wire::Method::alone : wire::Method::window};
   if (hidden_.to_start) result.method = wire::Method::cupti_checkpoint;
   const std::unique_ptr<Collection> collection = counters_.collect(config, launches.size());
-  result.passes = run_passes(window, launches, *collection, options_.flush_caches);
+  result.passes =
+      run_passes(*collection, [&] { run_pass(window, launches, *collection, options_.flush_caches); });
   result.image = collection->take_image();
   result.sm_clock_hz = gpu_.sm_clock_hz();
   return result;
@@ -85,8 +131,9 @@ void Replayer::inspect(const Window& window, std::span<const wire::LaunchId> lau
   std::string failure = "CUPTI returned none";
   try {
     // What patches count does not depend on caches, and the flush would run patched too.
-    run_passes(window, launches, *options_.instruments->collect(instrument, all),
-               options_.flush_caches && instrument == wire::Instrument::sampler);
+    const bool flushes = options_.flush_caches && instrument == wire::Instrument::sampler;
+    const std::unique_ptr<Passes> passes = options_.instruments->collect(instrument, all);
+    run_passes(*passes, [&] { run_pass(window, launches, *passes, flushes); });
   } catch (...) {
     failure = current_refusal().detail;
   }
@@ -97,16 +144,18 @@ void Replayer::inspect(const Window& window, std::span<const wire::LaunchId> lau
   }
 }
 
-std::uint32_t Replayer::run_passes(const Window& window, std::span<const wire::LaunchId> launches,
-                                   Passes& passes, bool flush_caches) {
-  std::uint32_t count = 0;
-  for (bool more = true; more; ++count) {
-    if (hidden_.to_start) hidden_.to_start();
-    passes.begin_pass();
-    run_pass(window, launches, passes, flush_caches);
-    more = passes.end_pass();
+void Replayer::run_every_kernel(const Window& window, Passes& passes) {
+  for (const Segment& segment : window) {
+    if (!segment.works.empty()) memory_.restore(segment.start);
+    for (const Work& work : segment.works) {
+      host_->rewind(work);
+      for (const Operation& operation : work.operations) {
+        if (operation.is_kernel) passes.resume();
+        host_->issue(operation);
+        if (operation.is_kernel) passes.pause();
+      }
+    }
   }
-  return count;
 }
 
 void Replayer::run_pass(const Window& window, std::span<const wire::LaunchId> launches, Passes& passes,
@@ -116,14 +165,15 @@ void Replayer::run_pass(const Window& window, std::span<const wire::LaunchId> la
     if (own.empty() || own.back() < launches.front()) continue;
     memory_.restore(segment.start);
     for (const Work& work : segment.works) {
+      host_->rewind(work);
       for (const Operation& operation : work.operations) {
         if (operation.launch != launches.front()) {
-          operation.issue();
+          host_->issue(operation);
           continue;
         }
         if (flush_caches) gpu_.flush_caches();
         passes.resume();
-        operation.issue();
+        host_->issue(operation);
         passes.pause();
         launches = launches.subspan(1);
         if (launches.empty()) return;
@@ -139,6 +189,7 @@ void Replayer::put_back(Snapshot::Checkpoint real_end) {
     if (const std::uint64_t changed = memory_.restore(real_end); changed > 0) {
       report_(wire::Notice{wire::NoticeKind::memory_changed, "", changed});
     }
+    for (const wire::Notice& notice : host_->put_back()) report_(notice);
   } catch (...) {
     report_(
         wire::Notice{wire::NoticeKind::memory_changed, current_refusal().detail, memory_.covered_bytes()});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/replay/gpu.h"
+#include "agent/replay/host_guard.h"
 #include "agent/replay/instruments.h"
 
 namespace kprof::agent {
@@ -23,16 +23,18 @@ class Replayer {
   Replayer(Gpu& gpu, Snapshot& memory, Counters& counters, ReplayOptions options, Report report);
 
   // Reports an outcome for every launch. On every way out, memory is as it was at `real_end`.
-  void replay(Window window, Snapshot::Checkpoint real_end, HiddenState hidden);
+  void replay(Window window, Snapshot::Checkpoint real_end, HiddenState hidden, HostGuard& host);
 
  private:
   void drop_work_that_stalls(Window& window);
+  void drop_work_that_fails_audit(Window& window);
   wire::Counters measure(const Window& window, std::span<const wire::LaunchId> launches,
                          std::uint32_t config);
   void inspect(const Window& window, std::span<const wire::LaunchId> launches, wire::Instrument instrument);
   // Returns how many it took.
-  std::uint32_t run_passes(const Window& window, std::span<const wire::LaunchId> launches, Passes& passes,
-                           bool flush_caches);
+  template <class RunPass>
+  std::uint32_t run_passes(Passes& passes, RunPass run_one);
+  void run_every_kernel(const Window& window, Passes& passes);
   void run_pass(const Window& window, std::span<const wire::LaunchId> launches, Passes& passes,
                 bool flush_caches);
   void put_back(Snapshot::Checkpoint real_end);
@@ -43,6 +45,7 @@ class Replayer {
   ReplayOptions options_;
   Report report_;
   HiddenState hidden_;
+  HostGuard* host_ = nullptr;  // during a replay
 };
 
 }  // namespace kprof::agent

@@ -19,7 +19,14 @@ using Ticket = std::uint64_t;
 struct Operation {
   std::function<void()> issue;           // does it again, after all operations issued before
   std::optional<wire::LaunchId> launch;  // set for a launch to measure
+  bool is_kernel = launch.has_value();
+  // For a copy to or from pinned memory, which `issue` leaves untouched: the copy itself, for when
+  // that memory is rewound.
+  std::function<void()> copy_with_host;
 };
+
+// What is known of work's use of pinned and managed memory.
+enum class HostUse : std::uint8_t { unseen, suspected, known };
 
 // What one CUDA call does on the GPU: a launch, a memset, a copy or a whole graph.
 struct Work {
@@ -38,7 +45,15 @@ struct Work {
   // For isolated work. Runs the operations under a watchdog; false if one waits for a later one.
   std::function<bool()> rehearse;
 
+  bool copies_with_host() const {
+    return std::ranges::any_of(operations,
+                               [](const Operation& one) { return one.copy_with_host != nullptr; });
+  }
+
+  // The recorder fills these in.
   Ticket ticket = 0;
+  HostUse host_use = HostUse::unseen;
+  std::optional<Snapshot::Checkpoint> host_state;  // of the watched host memory as its real run began
 };
 
 // Work that ran with nothing else touching memory, from a checkpoint on.
@@ -60,6 +75,12 @@ using Report = std::function<void(const wire::Record&)>;
 
 std::vector<wire::LaunchId> launches_of(std::span<const Work> works);
 std::vector<wire::LaunchId> launches_of(const Window& window);
+
+template <class Predicate>
+bool any_work(const Window& window, Predicate predicate) {
+  return std::ranges::any_of(
+      window, [&](const Segment& segment) { return std::ranges::any_of(segment.works, predicate); });
+}
 
 // Does nothing for an empty list.
 void report_skipped(const Report& report, std::vector<wire::LaunchId> launches, const Refusal& why);

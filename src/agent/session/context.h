@@ -23,6 +23,7 @@ struct Shared {
   Phases& phases;
   CubinShelf& cubins;
   Report report;
+  Auditor auditor;
   std::function<Guard()> pause_timing;
 };
 

@@ -15,6 +15,11 @@ using namespace std::chrono_literals;
 constexpr auto kOldestWindow = 10s;
 constexpr auto kLongestWithoutLaunch = 2s;
 
+bool migrates_pageable_memory(const wire::Device& device) {
+  return device.attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS] != 0 &&
+         device.attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES] == 0;
+}
+
 }  // namespace
 
 Session::Session(const Driver& cuda_driver, const Cupti& cupti_library, Link& kprof_link,
@@ -36,11 +41,18 @@ Session::Session(const Driver& cuda_driver, const Cupti& cupti_library, Link& kp
           settings, [this](const wire::RangeQuery& query) { return link.ask<wire::Verdict>(query).selected; },
           report),
       progress_(driver, gate, std::chrono::milliseconds(settings.wait_limit_ms)),
-      shared_{driver,   cupti,
-              settings, gate,
-              space,    progress_,
-              phases_,  cubins,
-              report,   [this] { return durations_ ? durations_->pause() : nullptr; }} {}
+      shared_{driver,
+              cupti,
+              settings,
+              gate,
+              space,
+              progress_,
+              phases_,
+              cubins,
+              report,
+              {[this](const wire::AuditQuery& query) { return link.ask<wire::Plan>(query); },
+               [this](wire::Audit audit) { return link.ask<wire::AuditResult>(std::move(audit)); }},
+              [this] { return durations_ ? durations_->pause() : nullptr; }} {}
 
 const Device& Session::device(int ordinal) {
   if (const auto known = devices_.find(ordinal); known != devices_.end()) return known->second;
@@ -48,6 +60,9 @@ const Device& Session::device(int ordinal) {
   const AgentThreadName name;
   Device found{probe_device(driver, cupti, ordinal)};
   found.plan = link.ask<wire::Plan>(found.description);
+  if (!found.plan.configs.empty() && !settings.application_replay &&
+      migrates_pageable_memory(found.description))
+    link.send(wire::Notice{wire::NoticeKind::pageable_unwatched});
   if ((found.plan.configs.empty() || settings.per_launch_config) && !durations_) {
     durations_ =
         std::make_unique<Durations>(cupti, [this](const wire::Record& record) { link.send(record); });
@@ -60,16 +75,15 @@ Context& Session::context(CUcontext handle) {
   const CurrentContext current(driver, handle);
   CUdevice ordinal = 0;
   driver.check(driver.cuCtxGetDevice(&ordinal), "finding a context's GPU");
-  const bool samples = settings.source && !settings.application_replay;
   // Code that is loaded already must be shown to the sampler before the counters are probed.
-  if (samples) {
+  if (samples()) {
     const AgentThreadName name;
     const CodeWatch loaded_so_far(cupti, handle);
   }
   const Device& found = device(ordinal);
   progress_.add_context(handle);
   Context& added = contexts_.try_emplace(handle, shared_, handle, found).first->second;
-  if (samples) added.instruments.watch_code();
+  if (samples()) added.instruments.watch_code();
   return added;
 }
 
@@ -210,9 +224,35 @@ void Session::close_overdue_windows() {
                        now - last_recorded_ > kLongestWithoutLaunch;
   for_each_open([&](Context& context) {
     context.in_place.try_close(Patience::glance);
-    if (overdue || context.recorder.is_full()) context.recorder.try_close(Patience::limit);
+    if (!overdue && !context.recorder.is_full()) return;
+    // A managed variable is unknown until a kernel of its module is launched.
+    const bool host_may_mind =
+        context.recorder.shares_memory_with_host() || context.gpu.host_access().locks_managed;
+    if (host_may_mind && !context.gpu.are_threads_parked()) {
+      has_deferred_windows_ = true;
+    } else {
+      context.recorder.try_close(Patience::limit);
+    }
   });
   if (!has_open_window()) window_opened_ = Clock::now();
+}
+
+void Session::close_deferred_windows() {
+  if (std::exchange(has_deferred_windows_, false)) try_close_windows(Patience::glance);
+}
+
+void Session::before_context_may_end() {
+  close_windows(Patience::blocking);
+  make_room(kAllOfIt);
+  for (auto& [handle, context] : contexts_) context.instruments.stop_watching();
+}
+
+void Session::after_context_may_have_ended() {
+  if (!samples() || finished_) return;
+  for (auto& [handle, context] : contexts_) {
+    const CurrentContext current(driver, handle);
+    context.instruments.watch_code();
+  }
 }
 
 void Session::finish() {

@@ -50,8 +50,14 @@ class Session {
   bool has_open_window() const;
   void try_close_windows(Patience patience);
   void close_windows(Patience patience = Patience::limit);
-  // Closes windows that are full or old, if the GPU allows.
+  // From the agent's own thread: closes windows that are full or old, if the GPU allows. One whose memory the
+  // application's running threads share is deferred until its next call, which stops one of them.
   void close_overdue_windows();
+  void close_deferred_windows();
+  // Around a call that may end a context. PC sampling must not be enabled then: disabling it from CUPTI's
+  // callback leaves CUPTI a record of the context, on which its exit handler crashes.
+  void before_context_may_end();
+  void after_context_may_have_ended();
   // Measures what is left and reports the totals. Later launches are listed but not measured.
   void finish();
   // As Settings::kill asks, once the last launch has been issued.
@@ -88,11 +94,13 @@ class Session {
   // The kernels of open windows, by name. Changing one's attributes would change its replay.
   std::map<std::string, std::set<CUfunction>> recorded_kernels;
   bool has_green_contexts = false;
-  bool has_streams = false;  // besides the legacy one
+  bool has_streams = false;          // besides the legacy one
+  bool has_attached_memory = false;  // managed memory that is not for every stream
 
  private:
   using Clock = std::chrono::steady_clock;
 
+  bool samples() const { return settings.source && !settings.application_replay; }
   const Device& device(int ordinal);
   template <class Action>
   void for_each_open(Action action, const Context* except = nullptr);
@@ -109,6 +117,7 @@ class Session {
   std::shared_ptr<std::function<void(const Refusal&)>> followed_;
   Clock::time_point window_opened_;
   Clock::time_point last_recorded_;
+  bool has_deferred_windows_ = false;
   bool finished_ = false;
 };
 

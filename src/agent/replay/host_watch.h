@@ -1,0 +1,72 @@
+#pragma once
+
+#include "agent/replay/gpu.h"
+#include "agent/replay/host_users.h"
+
+namespace kprof::agent {
+
+// What one context has for keeping track of memory outside it.
+struct HostTools {
+  Gpu& gpu;
+  GpuMemory& memory;
+  Counters& counters;
+  BlockStore& store;
+  SnapshotSizes sizes;
+};
+
+// Follows pinned and managed memory through a window's real run. The host changes that memory without a CUDA
+// call, and any kernel may use it, so the *watched* part is looked at before and after every launch, while
+// the GPU is idle. That is all of it, unless there is much pinned memory and an audit can vouch for that.
+class HostWatch {
+ public:
+  explicit HostWatch(const HostTools& tools);
+
+  // Fills in the work's HostUse. Returns a check if it needs a window of its own. Throws Refusal.
+  ParkedCheck judge(Work& work, const Reach& reach, const MemoryView& view);
+  // Chooses what to watch from the coming launch on. `alone` is what judge() gave.
+  void watch(const Reach& reach, const MemoryView& view, ParkedCheck alone);
+  // The room that before() will take, and that later checkpoints may.
+  std::uint64_t bytes_to_cover() const { return watched_.uncovered_bytes(to_cover_); }
+  std::uint64_t bytes_promised() const { return watched_.covered_bytes() * (alone_ ? 1 : 2); }
+
+  // Whether the next three are needed, and with them an idle GPU.
+  bool follows(const Work& work) const { return !to_watch_.empty() || work.host_use == HostUse::suspected; }
+  void before(Work& work);
+  // Not for a window that is alone. Returns whether the window must close at once. Throws Refusal if the work
+  // cannot stay.
+  bool after(Work& work);
+  // In place of after(), for work that has not ended. Returns whether it can stay.
+  bool outlasted(const Work& work);
+
+  bool is_alone() const { return alone_ != nullptr; }
+  // Ends the window.
+  void reset();
+  // Also gives all slots back to the store.
+  void clear();
+
+ private:
+  friend class HostGuard;
+
+  bool fits(const std::vector<Range>& ranges) const;
+  bool wants_pinned(const OutsideMemory& outside) const;
+  void track();
+  // Leaves it to an audit, if there can be one.
+  void stop_watching_pinned();
+  bool are_watched_for_good(std::span<const Range> blocks) const;
+  std::vector<Range> checkpoint();
+
+  HostTools tools_;
+  HostUsers users_;
+  Snapshot watched_;
+  Snapshot suspects_;  // what the latest launch's doubtful pointers lead to; only hashed
+
+  OutsideMemory outside_;  // as of the latest launch
+  std::vector<Range> to_watch_;
+  std::vector<Range> to_cover_;
+  ParkedCheck alone_;
+  bool watches_pinned_ = true;
+  std::optional<Snapshot::Checkpoint> state_;  // the earliest checkpoint that equals the latest
+  std::vector<Range> lost_;                    // some state of these cannot be brought back
+};
+
+}  // namespace kprof::agent
