@@ -19,6 +19,13 @@ __global__ void increment_stored(unsigned* const* stored, unsigned expected) {
   increment_cells(*stored, kSharedCells, expected);
 }
 
+// No word of its arguments looks like an address.
+__global__ void increment_hidden(std::uint64_t complement, unsigned expected) {
+  increment_cells(reinterpret_cast<unsigned*>(~complement), kSharedCells, expected);
+}
+
+__managed__ unsigned managed_cells[kSharedCells];
+
 static void take_turns(unsigned* host, unsigned* device) {
   unsigned** stored = device_zeros<unsigned*>(1);
   CHECK(cudaMemcpy(stored, &device, sizeof device, cudaMemcpyHostToDevice));
@@ -103,8 +110,52 @@ static void beside_writing_thread() {
   CHECK(cudaFreeHost(shared.data));
 }
 
+static void step_hidden(unsigned* cells) {
+  for (unsigned value = 0; value < 2; ++value)
+    launch(shape(next_grid()), increment_hidden, ~reinterpret_cast<std::uint64_t>(cells), value);
+  check_around_replay([&] { EXPECT(all_equal(cells, kSharedCells, 2)); });
+}
+
+static void hidden_managed_variable() { step_hidden(managed_cells); }
+
+static void hidden_from_another_context() {
+  unsigned* pinned = mapped_zeros(kBufferWords);
+  unsigned* migrating = nullptr;
+  CHECK(cudaMallocManaged(&migrating, kBufferBytes));
+  std::fill_n(migrating, kBufferWords, 0U);
+  {
+    const OwnContext other;
+    step_hidden(pinned);
+    step_hidden(migrating);
+  }
+  CHECK(cudaFree(migrating));
+  CHECK(cudaFreeHost(pinned));
+}
+
+// The GPU faults if kprof looks at it.
+static void mapping_for_the_host_alone() {
+  const CUmemAllocationProp properties{.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                       .location = {CU_MEM_LOCATION_TYPE_HOST_NUMA, 0}};
+  const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  DeviceCells cells;
+  std::size_t size = 0;
+  CUdeviceptr address = 0;
+  CUmemGenericAllocationHandle handle = 0;
+  CHECK(cuMemGetAllocationGranularity(&size, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
+  CHECK(cuMemAddressReserve(&address, size, 0, 0, 0));
+  CHECK(cuMemCreate(&handle, size, &properties, 0));
+  CHECK(cuMemMap(address, size, 0, handle, 0));
+  CHECK(cuMemSetAccess(address, size, &access, 1));
+  cells.steps(2);
+  cells.verify();
+  CHECK(cuMemUnmap(address, size));
+  CHECK(cuMemRelease(handle));
+}
+
 int main(int argc, char** argv) {
-  return run_scenarios(argc, argv,
-                       {SCENARIO(mapped), SCENARIO(registered), SCENARIO(managed),
-                        SCENARIO(beside_blocked_thread), SCENARIO(beside_writing_thread)});
+  return run_scenarios(
+      argc, argv,
+      {SCENARIO(mapped), SCENARIO(registered), SCENARIO(managed), SCENARIO(beside_blocked_thread),
+       SCENARIO(beside_writing_thread), SCENARIO(hidden_managed_variable),
+       SCENARIO(hidden_from_another_context), SCENARIO(mapping_for_the_host_alone)});
 }

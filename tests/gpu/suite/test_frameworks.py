@@ -1,6 +1,6 @@
 """Frameworks print the same results under kprof, and it lists as many launches as CUPTI's tracing counts."""
 
-from suite.harness import MEASURED, MULTI_PASS, GpuTest, Mode
+from suite.harness import MULTI_PASS, GpuTest, Mode
 from suite.scenarios import Scenario, Scenarios, all_measured
 
 
@@ -65,9 +65,7 @@ class FrameworkTorchFromStart(Torch, GpuTest):
 
     options = ()
     variables = {"PROFILE_WHOLE_PROGRAM": "1"}
-    # cuDNN leaves stale pointers to pinned memory in the workspace of these, while the loader's thread runs.
-    stale = {"bn_*": MEASURED | {"host_thread_active"}}
-    scenarios = (*all_measured("eager", "cuda_graph"), Scenario("data_loader", stale))
+    scenarios = all_measured("eager", "cuda_graph", "data_loader")
     test_one_pass = test_one_pass_window_1 = test_multi_pass_window_1 = None
 
 

@@ -120,6 +120,19 @@ class SourceKeepsPrograms(SourceTest):
     def test_launches(self):
         self.check("launches", "cooperative")
 
+    def test_contexts_that_end(self):
+        self.check("launches", "two_contexts")
+        self.check("memory", "device_reset")
+
+
+class SourceOfNumba(SourceTest):
+    needs_modules = ("numba",)
+
+    def test_the_program_ends_as_it_would(self):
+        run = self.profile(SOURCE, self.command("with_numba.py"))
+        self.expect_measured(run, 1, ("source_samples", "source_instructions"))
+        self.expect_instructions_agree(run.launches)
+
     def test_graphs(self):
         self.check("graphs", "branches_with_memset_and_copy")
 

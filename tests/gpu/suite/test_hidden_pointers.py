@@ -1,0 +1,34 @@
+"""The scripts that CI runs on the stand-in driver, on a real GPU."""
+
+from suite.harness import GpuTest, Stage
+from suite.hidden_pointers import ASLEEP, BUSY
+from suite.random_scripts import random_script
+
+
+class ScriptTest(GpuTest):
+    def check(self, script):
+        command = self.command("script", *script.steps.split())
+        reference = self.execute(command)
+        self.expect_exit(reference)
+        run = self.profile(script.kprof_options(), command)
+        if self.expect(run.report, "kprof wrote no JSON"):
+            for problem in script.problems(
+                reference.process.stdout, run.process.stdout, run.process.status, run.report
+            ):
+                self.expect(False, problem)
+
+    def __init_subclass__(cls, scripts):
+        for name, script in scripts.items():
+            setattr(cls, f"test_{name}", lambda self, script=script: self.check(script))
+
+
+class HiddenWhileAsleep(ScriptTest, scripts=ASLEEP):
+    pass
+
+
+class HiddenWhileBusy(ScriptTest, scripts=BUSY):
+    stage = Stage.QUIET
+
+
+class RandomPrograms(ScriptTest, scripts={f"seed_{seed}": random_script(seed, 24) for seed in range(8)}):
+    pass

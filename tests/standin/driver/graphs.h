@@ -1,0 +1,30 @@
+#pragma once
+
+#include <variant>
+
+#include "standin/driver/code.h"
+#include "standin/driver/streams.h"
+
+namespace standin {
+
+struct HostCall {
+  CUhostFn function;
+  void* data;
+};
+
+// What a stream or a graph's node can do.
+using Action = std::variant<Launch, CUDA_MEMSET_NODE_PARAMS, CUDA_MEMCPY3D, HostCall>;
+
+// Adds the action to the stream, or to the graph that it is being captured into.
+Marks submit(CUstream stream, Action action);
+
+// Where a stream's next action goes; `graph` is null unless it is being captured.
+struct CapturePoint {
+  CUgraph graph = nullptr;
+  std::vector<CUgraphNode> after;
+};
+CapturePoint capture_point(CUstream stream);
+void join_capture(CUstream stream, const CapturePoint& point);
+void require_no_capture();
+
+}  // namespace standin

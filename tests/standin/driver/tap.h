@@ -1,0 +1,47 @@
+#pragma once
+
+// What the stand-in CUPTI sees of the stand-in driver.
+
+#include <cupti.h>
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace standin {
+
+// What one run of a kernel did.
+struct Tally {
+  std::uint64_t blocks = 0;
+  std::uint64_t instructions = 0;
+  std::uint64_t host_reads = 0;  // of pinned, registered or pageable memory: managed memory migrates
+  std::uint64_t host_writes = 0;
+};
+
+// A kernel, copy or memset that has ended.
+struct Finished {
+  CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_INVALID;
+  std::uint32_t call = 0;
+  std::uint32_t stream = 0;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint64_t bytes = 0;
+  const char* kernel = nullptr;
+  const std::string* cubin = nullptr;
+  unsigned threads = 0;
+  Tally tally;
+};
+
+struct Tap {
+  std::function<void(CUpti_CallbackDomain, CUpti_CallbackId, const void*)> callback;
+  std::function<void(const Finished&)> finished;  // on the stream's thread
+  std::atomic<bool> serialize = false;            // a launch returns only once its kernel has ended
+  bool context_is_ending = false;
+};
+
+Tap& tap();
+// $STANDIN_<name>
+std::uint64_t setting(const char* name, std::uint64_t otherwise);
+
+}  // namespace standin

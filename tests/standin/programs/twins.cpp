@@ -1,0 +1,53 @@
+// The twins of kernels.cu.
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "standin/programs/kernels.h"
+#include "standin/twin.h"
+
+namespace standin {
+namespace {
+
+void finish(Core& core, unsigned count) {
+  core.count_instructions(count);
+  const Address log = core.variable("kernel_log");
+  const std::uint32_t entry =
+      std::atomic_ref(*static_cast<std::uint32_t*>(core.writable(log, 4)))++ % kLogEntries;
+  core.store(log + 4 + (8 * entry), std::array{core.blocks(), count});
+}
+
+void mix(Core& core, Job job) {
+  const auto own = [&](const char* name) {
+    return core.load<std::uint32_t>(core.variable(name) + (4 * kSamples * job.lane));
+  };
+  finish(core, mix_samples(core, job, own("constants") + own("variables")));
+}
+
+void say(Core& core, Job job) {
+  mix(core, job);
+  core.print("said\n");
+}
+
+void set(Core& core, Job job) { finish(core, set_samples(core, job)); }
+
+std::uint64_t nanoseconds() {
+  std::this_thread::sleep_for(std::chrono::microseconds(100));
+  return std::chrono::steady_clock::now().time_since_epoch().count();
+}
+
+void linger(Core& core, Job /*job*/) { finish(core, let_time_pass(nanoseconds)); }
+void await(Core& core, Job job) { finish(core, await_flag(core, job, nanoseconds)); }
+
+}  // namespace
+
+STANDIN_TWIN(mix, mix);
+STANDIN_TWIN(stir, mix);
+STANDIN_TWIN(say, say);
+STANDIN_TWIN(set, set);
+STANDIN_TWIN(linger, linger);
+STANDIN_TWIN(await, await);
+
+}  // namespace standin
