@@ -71,8 +71,10 @@ std::optional<AccessProblem> access_problem(const catalog::Catalog& catalog, con
           "Run as root, in a container with --cap-add=SYS_ADMIN, or have the administrator load the nvidia "
           "module with NVreg_RestrictProfilingToAdminUsers=0: https://developer.nvidia.com/ERR_NVGPUCTRPERM"};
     case CounterAccess::busy:
-      return AccessProblem{"DCGM or another profiler holds the performance counters of " + gpu + detail,
-                           "Stop the other profiler, or pause DCGM with: dcgmi profile --pause"};
+      return AccessProblem{
+          "another process holds the performance counters of " + gpu + detail,
+          "If a kprof run was just killed, end its application, which nvidia-smi lists, and run again. "
+          "Otherwise stop the other profiler, or pause DCGM with: dcgmi profile --pause"};
     case CounterAccess::unsupported_mode:
       return AccessProblem{gpu + " runs in a mode that has no performance counters" + detail,
                            "Have the administrator allow profiling in that mode, or use another GPU."};

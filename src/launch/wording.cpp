@@ -21,7 +21,8 @@ const std::string kLongOrWaiting =
     "For a kernel that is merely long, raise --wait-limit SECONDS. For one that waits on the host or on\n"
     "another process, use --replay-mode application.";
 const std::string kOtherProfiler =
-    "Stop the other profiler, or pause DCGM with `dcgmi profile --pause`, and run again.";
+    "If a kprof run was just killed, end its application, which nvidia-smi lists, and run again.\n"
+    "Otherwise stop the other profiler, or pause DCGM with: dcgmi profile --pause";
 
 std::string aside(const std::string& detail) { return detail.empty() ? "" : " (" + detail + ")"; }
 
@@ -129,7 +130,7 @@ Message explain(const wire::Skipped& skipped, const wire::Settings& settings) {
           "gpu_fault", "a kernel faulted before the window of launches was measured" + detail,
           "--window 1 measures every launch before the faulting one; compute-sanitizer finds the fault.");
     case counters_busy:
-      return error("counters_busy", "another profiler took the GPU's counters" + detail, kOtherProfiler);
+      return error("counters_busy", "another process took the GPU's counters" + detail, kOtherProfiler);
     case pass_failed:
       return error("pass_failed", "a counter pass failed, which leaves its values incomplete" + detail,
                    "Try fewer metrics, --window 1 or --replay-mode application.");

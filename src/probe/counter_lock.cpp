@@ -20,7 +20,6 @@ CounterLock::CounterLock(const std::string& gpu, std::chrono::milliseconds longe
       held_ = false;
       return;
     }
-    had_to_wait_ = true;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }

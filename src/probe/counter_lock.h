@@ -20,12 +20,10 @@ class CounterLock {
 
   // False if another process kept the lock for the whole wait.
   bool held() const { return held_; }
-  bool had_to_wait() const { return had_to_wait_; }
 
  private:
   UniqueFd socket_;
   bool held_ = true;
-  bool had_to_wait_ = false;
 };
 
 }  // namespace kprof

@@ -7,6 +7,7 @@
 #include "probe/counter_lock.h"
 #include "probe/cupti.h"
 #include "probe/driver.h"
+#include "probe/hand_over.h"
 
 namespace kprof {
 namespace {
@@ -29,6 +30,11 @@ CounterAccess access_for(CUptiResult result) {
   }
 }
 
+template <class Params>
+CUptiResult once_free(CUptiResult (*function)(Params*), Params& params) {
+  return HandOver::of_this_process().await([&] { return function(&params); });
+}
+
 // Returns whether the call that gave `result` left the counters usable.
 bool note(wire::Device& device, const Cupti& cupti, CUptiResult result) {
   device.access = access_for(result);
@@ -41,7 +47,7 @@ bool note_support(wire::Device& device, const Cupti& cupti) {
       .structSize = CUpti_Profiler_DeviceSupported_Params_STRUCT_SIZE,
       .cuDevice = device.ordinal,
       .api = CUPTI_PROFILER_RANGE_PROFILING};
-  if (!note(device, cupti, cupti.cuptiProfilerDeviceSupported(&support))) return false;
+  if (!note(device, cupti, once_free(cupti.cuptiProfilerDeviceSupported, support))) return false;
   if (support.isSupported == CUPTI_PROFILER_CONFIGURATION_SUPPORTED) return true;
   if (support.architecture != CUPTI_PROFILER_CONFIGURATION_SUPPORTED) {
     device.access = CounterAccess::unsupported_chip;
@@ -63,10 +69,10 @@ bool note_support(wire::Device& device, const Cupti& cupti) {
 void note_availability(wire::Device& device, const Cupti& cupti) {
   CUpti_Profiler_GetCounterAvailability_Params query{
       .structSize = CUpti_Profiler_GetCounterAvailability_Params_STRUCT_SIZE};
-  if (!note(device, cupti, cupti.cuptiProfilerGetCounterAvailability(&query))) return;
+  if (!note(device, cupti, once_free(cupti.cuptiProfilerGetCounterAvailability, query))) return;
   wire::Bytes image(query.counterAvailabilityImageSize);
   query.pCounterAvailabilityImage = image.data();
-  if (note(device, cupti, cupti.cuptiProfilerGetCounterAvailability(&query))) {
+  if (note(device, cupti, once_free(cupti.cuptiProfilerGetCounterAvailability, query))) {
     device.counter_availability = std::move(image);
   }
 }
@@ -102,7 +108,7 @@ wire::Device describe_device(const Driver& driver, int device) {
 wire::Device probe_device(const Driver& driver, const Cupti& cupti, int device) {
   wire::Device found = describe_device(driver, device);
   CUpti_Profiler_Initialize_Params initialize{.structSize = CUpti_Profiler_Initialize_Params_STRUCT_SIZE};
-  const CUptiResult initialized = cupti.cuptiProfilerInitialize(&initialize);
+  const CUptiResult initialized = once_free(cupti.cuptiProfilerInitialize, initialize);
   CUpti_Device_GetChipName_Params chip{.structSize = CUpti_Device_GetChipName_Params_STRUCT_SIZE,
                                        .deviceIndex = static_cast<std::size_t>(device)};
   if (cupti.cuptiDeviceGetChipName(&chip) == CUPTI_SUCCESS && chip.pChipName != nullptr)

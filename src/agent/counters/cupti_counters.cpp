@@ -1,11 +1,10 @@
 #include "agent/counters/cupti_counters.h"
 
-#include <thread>
-
 #include "agent/host/threads.h"
 #include "base/error.h"
 #include "base/huge_pages.h"
 #include "probe/counter_lock.h"
+#include "probe/hand_over.h"
 
 // CUPTI's parameter structs begin with their size.
 #define KPROF_PARAMS(type, ...) \
@@ -19,16 +18,23 @@ constexpr std::uint32_t kLongestRangeName = 64;
 // A full image drops a pass in silence if its ranges are not those of the first. With room for one more, the
 // count shows it.
 constexpr std::size_t kSpareRanges = 1;
-constexpr int kHandOverAttempts = 20;
-constexpr std::chrono::milliseconds kHandOverPause{100};
 
-template <class Params>
-Params call(const Cupti& cupti, CUptiResult (*function)(Params*), Params params, const char* action) {
-  const CUptiResult result = function(&params);
+void check(const Cupti& cupti, CUptiResult result, const char* action) {
   if (result == CUPTI_ERROR_HARDWARE_BUSY)
     throw Refusal{wire::SkipReason::counters_busy, cupti.error_name(result)};
   cupti.check(result, action);
+}
+
+template <class Params>
+Params call(const Cupti& cupti, CUptiResult (*function)(Params*), Params params, const char* action) {
+  check(cupti, function(&params), action);
   return params;
+}
+
+// For the calls that take the hardware, which a killed process may still hold.
+template <class Params>
+void take(const Cupti& cupti, CUptiResult (*function)(Params*), Params params, const char* action) {
+  check(cupti, HandOver::of_this_process().await([&] { return function(&params); }), action);
 }
 
 }  // namespace
@@ -78,13 +84,16 @@ class CuptiCounters::Session : public Collection {
                       .counterDataScratchBufferSize = scratch_.size(),
                       .pCounterDataScratchBuffer = scratch_.data()),
          action);
-    begin_session(KPROF_PARAMS(
-        CUpti_Profiler_BeginSession_Params, .ctx = context_, .counterDataImageSize = image_.size(),
-        .pCounterDataImage = image_.data(), .counterDataScratchBufferSize = scratch_.size(),
-        .pCounterDataScratchBuffer = scratch_.data(), .range = pushes ? CUPTI_UserRange : CUPTI_AutoRange,
-        .replayMode = mode, .maxRangesPerPass = launches, .maxLaunchesPerPass = launches));
+    take(cupti_, cupti_.cuptiProfilerBeginSession,
+         KPROF_PARAMS(CUpti_Profiler_BeginSession_Params, .ctx = context_,
+                      .counterDataImageSize = image_.size(), .pCounterDataImage = image_.data(),
+                      .counterDataScratchBufferSize = scratch_.size(),
+                      .pCounterDataScratchBuffer = scratch_.data(),
+                      .range = pushes ? CUPTI_UserRange : CUPTI_AutoRange, .replayMode = mode,
+                      .maxRangesPerPass = launches, .maxLaunchesPerPass = launches),
+         action);
     stage_ = Stage::begun;
-    call(cupti_, cupti_.cuptiProfilerSetConfig,
+    take(cupti_, cupti_.cuptiProfilerSetConfig,
          KPROF_PARAMS(CUpti_Profiler_SetConfig_Params, .ctx = context_, .pConfig = config.image.data(),
                       .configSize = config.image.size(), .minNestingLevel = 1, .numNestingLevels = 1,
                       .passIndex = first_pass, .targetNestingLevel = 1),
@@ -146,19 +155,6 @@ class CuptiCounters::Session : public Collection {
 
  private:
   enum class Stage : std::uint8_t { closed, begun, configured, in_pass, measuring };
-
-  // A kprof process that is killed loses its turn before the driver has taken the counters from it.
-  void begin_session(const CUpti_Profiler_BeginSession_Params& params) const {
-    for (int left = turn_.had_to_wait() ? kHandOverAttempts : 1; left > 0; --left) {
-      try {
-        call(cupti_, cupti_.cuptiProfilerBeginSession, params, "opening the counters");
-        return;
-      } catch (const Refusal&) {
-        if (left == 1) throw;
-        std::this_thread::sleep_for(kHandOverPause);
-      }
-    }
-  }
 
   const Cupti& cupti_;
   CUcontext context_;

@@ -1,5 +1,6 @@
-// Stands in for CUPTI through KPROF_CUPTI, and fails as FAILING_CUPTI says: denied, busy, end_pass,
-// dropped_ranges or unknown_chip. It links the real library, where every other function is found.
+// Stands in for CUPTI through KPROF_CUPTI, and fails as FAILING_CUPTI says: denied, busy, busy_at_first,
+// busy_sessions, end_pass, dropped_ranges or unknown_chip. It links the real library, where every other
+// function is found.
 
 #include <cupti_profiler_target.h>
 #include <cupti_target.h>
@@ -25,7 +26,8 @@ Function* real(const char* name) {
   return reinterpret_cast<Function*>(kprof::SharedLibrary::find_loaded(kprof::cupti_soname())->require(name));
 }
 
-CUptiResult counter_access() {
+CUptiResult counter_access(int earlier_calls) {
+  if (fails_with("busy_at_first") && earlier_calls < 5) return CUPTI_ERROR_HARDWARE_BUSY;
   if (fails_with("denied")) return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
   return fails_with("busy") ? CUPTI_ERROR_HARDWARE_BUSY : CUPTI_SUCCESS;
 }
@@ -34,12 +36,15 @@ CUptiResult counter_access() {
 
 EXPORTED CUptiResult
 cuptiProfilerGetCounterAvailability(CUpti_Profiler_GetCounterAvailability_Params* params) {
-  const CUptiResult access = counter_access();
+  static int calls = 0;
+  const CUptiResult access = counter_access(calls++);
   return access != CUPTI_SUCCESS ? access : CALL_REAL(cuptiProfilerGetCounterAvailability, params);
 }
 
 EXPORTED CUptiResult cuptiProfilerBeginSession(CUpti_Profiler_BeginSession_Params* params) {
-  const CUptiResult access = counter_access();
+  static int calls = 0;
+  const CUptiResult access =
+      fails_with("busy_sessions") ? CUPTI_ERROR_HARDWARE_BUSY : counter_access(calls++);
   return access != CUPTI_SUCCESS ? access : CALL_REAL(cuptiProfilerBeginSession, params);
 }
 

@@ -1,8 +1,14 @@
 """Every empty or doubtful result names its cause."""
 
 import json
+import os
+import signal
+import time
+from pathlib import Path
 
-from suite.harness import BLOCKS, INSTRUCTIONS, MULTI_PASS, ONE_PASS, EveryMode, GpuTest, Mode
+from benchmark import process
+
+from suite.harness import BLOCKS, INSTRUCTIONS, MULTI_PASS, ONE_PASS, EveryMode, GpuTest, Mode, Stage
 from suite.machine import library_path_with_cupti
 from suite.run import value_of
 
@@ -70,10 +76,62 @@ class NoCounters(GpuTest):
         self.check("denied", "denied", "ERR_NVGPUCTRPERM")
 
     def test_held_by_another_profiler(self):
-        self.check("busy", "busy", "DCGM")
+        self.check("busy", "busy", "DCGM", "just killed")
 
     def test_chip_unknown_to_cupti(self):
         self.check("unknown_chip", "unsupported_chip", "GZ100")
+
+
+def holds_counters():
+    return "@kprof-counters-" in Path("/proc/net/unix").read_text()
+
+
+class HandOver(GpuTest):
+    """The counters of a killed process come free a moment after its lock."""
+
+    stage = Stage.ALONE
+    longest_wait = 5  # seconds
+
+    def nine_launches(self, *options, env=None):
+        return self.profile(
+            [*Mode(ONE_PASS).options(), *options], self.command("counts", "nine_launches"), env=env
+        )
+
+    def test_counters_that_are_busy_at_first(self):
+        self.expect_measured(self.nine_launches(env=failing_cupti(self, "busy_at_first")), 9, ONE_PASS)
+
+    def test_counters_that_stay_busy_are_waited_for_once(self):
+        free = self.nine_launches("--window", "1")
+        busy = self.nine_launches("--window", "1", env=failing_cupti(self, "busy_sessions"))
+        self.expect_equal([launch["reason"] for launch in busy.launches], ["counters_busy"] * 9, "reasons")
+        self.expect_message(busy, "counters_busy", "just killed", "DCGM")
+        delay = busy.process.seconds - free.process.seconds
+        self.expect(delay < 3 * self.longest_wait, f"nine windows waited for {delay:.0f} s")
+
+    def kill_and_run_again(self, kill):
+        """The second run starts while what the first one leaves behind is still there."""
+        held_since, later = [], []
+
+        def watch(pid, _output):
+            if later or not holds_counters():
+                held_since.clear()
+                return
+            held_since.append(time.monotonic())
+            if held_since[-1] - held_since[0] > 0.2:  # longer than the probe holds them
+                kill(pid, signal.SIGKILL)
+                later.append(self.nine_launches())
+
+        command = [self.setup.prefix / "bin/kprof", "--set", "full", "--window", "1"]
+        command += self.command("processes", "awaits_signal")
+        process.run([os.fspath(word) for word in command], self.folder / "killed", self.timeout, watch=watch)
+        if self.expect(later, "the first run never held the counters for long enough"):
+            self.expect_measured(later[0], 9, ONE_PASS)
+
+    def test_after_kprof_and_its_application_were_killed(self):
+        self.kill_and_run_again(os.killpg)
+
+    def test_after_only_kprof_was_killed(self):
+        self.kill_and_run_again(os.kill)
 
 
 class FailedPass(EveryMode, GpuTest):
