@@ -37,6 +37,10 @@ include(${CMAKE_CURRENT_LIST_DIR}/bundle.cmake)
 kprof_find_bundled(dep_muparser muparser muParser.h)
 kprof_find_bundled(dep_xlsxwriter xlsxwriter xlsxwriter.h)
 
+find_path(KPROF_UTF8_INCLUDE utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+add_library(dep_utf8 INTERFACE)
+target_include_directories(dep_utf8 SYSTEM INTERFACE ${KPROF_UTF8_INCLUDE})
+
 find_package(fmt REQUIRED)
 add_library(dep_fmt INTERFACE)
 target_link_libraries(dep_fmt INTERFACE fmt::fmt-header-only)

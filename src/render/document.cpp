@@ -6,6 +6,7 @@
 #include <span>
 
 #include "render/escape.h"
+#include "render/words.h"
 
 namespace kprof::render {
 namespace {
@@ -46,12 +47,12 @@ void write_text_table(const std::vector<Row>& rows, bool colour, std::ostream& o
   std::vector<std::size_t> widths(rows.front().size());
   for (const Row& row : rows) {
     for (std::size_t at = 0; at < row.size(); ++at)
-      widths[at] = std::max(widths[at], std::min(kWidest, width_of(valid_text(row[at].text))));
+      widths[at] = std::max(widths[at], std::min(kWidest, width_of(printable(row[at].text))));
   }
   for (const Row& row : rows) {
     std::string line;
     for (std::size_t at = 0; at < row.size(); ++at) {
-      const std::string text = valid_text(row[at].text);
+      const std::string text = printable(row[at].text);
       const std::string gap(widths[at] - std::min(widths[at], width_of(text)), ' ');
       const std::string shown =
           painted(text, std::array{"", "32", "31", "2"}.at(index_of(row[at].tone)), colour);
@@ -95,11 +96,11 @@ void write_text(const Document& document, bool colour, std::ostream& out) {
   for (const Document::Part& part : document.parts) {
     if (!part.heading.text.empty()) {
       const char* code = std::array{"1", "1;32", "1;31", "1"}.at(index_of(part.heading.tone));
-      out << '\n' << painted(valid_text(part.heading.text), code, colour) << '\n';
+      out << '\n' << painted(printable(part.heading.text), code, colour) << '\n';
     }
     if (!part.rows.empty()) write_text_table(part.rows, colour, out);
     for (const std::string& note : part.notes)
-      out << (part.rows.empty() ? "" : "  ") << valid_text(note) << '\n';
+      out << (part.rows.empty() ? "" : "  ") << printable(note) << '\n';
   }
 }
 

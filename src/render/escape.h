@@ -7,9 +7,6 @@
 
 namespace kprof::render {
 
-// printable(), with every byte that is not part of a character that XML allows written as \xNN too.
-std::string valid_text(std::string_view text);
-
 // For an element's content or a quoted attribute.
 std::string escape_html(std::string_view text);
 

@@ -6,6 +6,7 @@
 
 #include "base/command.h"
 #include "base/units.h"
+#include "base/valid_utf8.h"
 #include "render/formats.h"
 
 namespace kprof::render {
@@ -36,12 +37,13 @@ std::string escaped_byte(unsigned char byte) {
   return {'\\', 'x', kDigits[byte >> 4], kDigits[byte & 15]};
 }
 
-std::string printable(std::string_view text) {
+std::string printable(std::string_view bytes) {
+  const std::string text = valid_utf8(bytes);
   std::string result;
   for (std::size_t at = 0; at < text.size(); ++at) {
     auto byte = static_cast<unsigned char>(text[at]);
     // U+0080 to U+009F are control characters too.
-    const bool wide = byte == 0xc2 && at + 1 < text.size() && (text[at + 1] & 0xe0) == 0x80;
+    const bool wide = byte == 0xc2 && (text[at + 1] & 0xe0) == 0x80;
     if (wide) byte = text[++at];
     if (wide || byte < 0x20 || byte == 0x7f) {
       result += escaped_byte(byte);

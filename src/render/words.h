@@ -12,8 +12,9 @@ namespace kprof::render {
 // "\x1b"
 std::string escaped_byte(unsigned char byte);
 
-// With control characters written as \xNN, so that a name cannot drive a terminal or break a line.
-std::string printable(std::string_view text);
+// Valid UTF-8, which a source file or an earlier version's report need not be, with control characters
+// written as \xNN so that a name cannot drive a terminal or break a line.
+std::string printable(std::string_view bytes);
 
 // "(256, 1, 1)"
 std::string format_shape(const store::Dim3& shape);

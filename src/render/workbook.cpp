@@ -6,7 +6,6 @@
 #include <set>
 
 #include "render/advice.h"
-#include "render/escape.h"
 #include "render/words.h"
 
 namespace kprof::render {
@@ -71,7 +70,11 @@ class Workbook {
 
  private:
   static std::string cell_text(const std::string& text) {
-    std::string valid = valid_text(text);
+    std::string valid = printable(text);
+    for (const std::string_view not_in_xml : {"\ufffe", "\uffff"}) {
+      for (std::size_t at = 0; (at = valid.find(not_in_xml, at)) != std::string::npos;)
+        valid.replace(at, not_in_xml.size(), "\ufffd");
+    }
     // The library takes a text of this form for markup of its own.
     if (valid.starts_with("<r>") && valid.ends_with("</r>")) valid += ' ';
     std::size_t end = std::min(valid.size(), kLongestText);

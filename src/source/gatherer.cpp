@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/source_values.h"
+#include "base/valid_utf8.h"
 #include "source/counts.h"
 #include "source/cubin.h"
 #include "source/files.h"
@@ -43,8 +44,9 @@ store::SourceFile locate(const LineTable::File& file, const Options& options) {
     std::optional<std::string> content = read_file(path);
     if (!content || (file.size != 0 && content->size() != file.size)) continue;
     std::error_code ignored;
-    return {std::filesystem::absolute(path, ignored), digest_of(*content),
-            options.import_files ? *content : ""};
+    const std::string found = std::filesystem::absolute(path, ignored);
+    const bool report_can_name_it = valid_utf8(found) == found;
+    return {found, digest_of(*content), options.import_files || !report_can_name_it ? *content : ""};
   }
   return {file.path};
 }

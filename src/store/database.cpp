@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include "base/scope_exit.h"
+#include "base/valid_utf8.h"
 
 namespace kprof::store {
 namespace {
@@ -15,7 +16,8 @@ int bind(sqlite3_stmt* statement, int index, const Field& field) {
   }
   if (const auto* real = std::get_if<double>(&field)) return sqlite3_bind_double(statement, index, *real);
   if (const auto* text = std::get_if<std::string_view>(&field)) {
-    return sqlite3_bind_text64(statement, index, text->data(), text->size(), SQLITE_STATIC, SQLITE_UTF8);
+    const std::string valid = valid_utf8(*text);
+    return sqlite3_bind_text64(statement, index, valid.data(), valid.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
   }
   if (const auto* blob = std::get_if<Blob>(&field)) {
     return sqlite3_bind_blob64(statement, index, blob->data(), blob->size(), SQLITE_STATIC);

@@ -58,7 +58,8 @@ class Columns {
   int next_ = 0;
 };
 
-// A SQLite connection for one thread at a time. Statements are prepared once. Throws DatabaseError.
+// A SQLite connection for one thread at a time. Statements are prepared once, and every text that goes
+// in is made valid UTF-8. Throws DatabaseError.
 class Database {
  public:
   using RowHandler = std::function<void(Columns&)>;

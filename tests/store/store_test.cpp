@@ -31,7 +31,7 @@ class Store : public testing::Test {
 };
 
 TEST_F(Store, TextsAndNumbersComeBackExactly) {
-  const std::string text = "'); DROP TABLE run; --\n\xff";
+  const std::string text = "'); DROP TABLE run; --\n\u00e9";
   save(text);
   const Report report = Report::open(path);
   EXPECT_THAT(report.run.command, testing::ElementsAre(text, ""));
@@ -42,6 +42,13 @@ TEST_F(Store, TextsAndNumbersComeBackExactly) {
   const Value* value = values.find(report.metrics.begin()->first);
   EXPECT_EQ(std::get<double>(value->content), 0.1 + 0.2);
   EXPECT_EQ(value->note, text);
+}
+
+TEST_F(Store, WhatIsNotUtf8IsReplaced) {
+  for (const char* bytes : {"a\xff", "a\xe2\x82", "a\xc0\x80", "a\xed\xa0\x80"}) {
+    save(bytes);
+    EXPECT_EQ(Report::open(path).run.host, "a\ufffd");
+  }
 }
 
 TEST_F(Store, ALaterStepAddsToAnOlderReportAndKeepsItsRows) {
