@@ -8,18 +8,23 @@
 #include "base/error.h"
 
 namespace kprof::launch {
+namespace {
 
-PrivateFolder::PrivateFolder() {
+std::string make_folder() {
   constexpr std::size_t kLongestParent = 80;  // a socket's path has room for 107 characters
   const char* chosen = std::getenv("TMPDIR");
   for (const std::string parent : {chosen != nullptr ? chosen : "", "/tmp", "/var/tmp", "/dev/shm"}) {
     if (!parent.starts_with('/') || parent.size() > kLongestParent || !can_be_preloaded(parent)) continue;
-    path_ = parent + "/kprof-XXXXXX";
-    if (mkdtemp(path_.data()) != nullptr) return;
+    std::string path = parent + "/kprof-XXXXXX";
+    if (mkdtemp(path.data()) != nullptr) return path;
   }
   throw UserError(std::string("cannot create a temporary folder: ") + std::strerror(errno),
                   "Set TMPDIR to a folder that you can write to, with a short path and no spaces or colons.");
 }
+
+}  // namespace
+
+PrivateFolder::PrivateFolder() : path_(make_folder()), sweeper_(path_) {}
 
 PrivateFolder::~PrivateFolder() {
   std::error_code ignored;

@@ -2,10 +2,12 @@
 
 #include <string>
 
+#include "base/sweeper.h"
+
 namespace kprof::launch {
 
-// A temporary folder that only this user can enter, removed with its contents. Its path is short enough for
-// a socket, and can stand in LD_PRELOAD.
+// A temporary folder that only this user can enter, removed with its contents even if kprof is killed. Its
+// path is short enough for a socket, and can stand in LD_PRELOAD.
 class PrivateFolder {
  public:
   // Throws UserError.
@@ -18,6 +20,7 @@ class PrivateFolder {
 
  private:
   std::string path_;
+  Sweeper sweeper_;
 };
 
 // The loader splits LD_PRELOAD at spaces and colons, expands $NAME in it, and has no way to quote either.

@@ -41,6 +41,7 @@ PendingFile::PendingFile(const std::string& path, bool overwrite) {
   }
   if (fs::exists(target, error))
     fs::permissions(current_, fs::status(target, error).permissions() | fs::perms::owner_write, error);
+  sweeper_.emplace(current_);
 }
 
 PendingFile::~PendingFile() {
@@ -55,6 +56,7 @@ void PendingFile::publish() {
     throw Fault("cannot write " + final_ + ": " + std::strerror(errno));
   }
   current_ = final_;
+  sweeper_.reset();
 }
 
 }  // namespace kprof::store

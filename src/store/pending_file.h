@@ -1,13 +1,15 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/error.h"
+#include "base/sweeper.h"
 
 namespace kprof::store {
 
 // An output file that is written under a temporary name, so that an earlier file of its name survives until
-// there is something to replace it with. Unless published, it is removed.
+// there is something to replace it with. Unless published, it is removed, even if kprof is killed.
 class PendingFile {
  public:
   // Throws UserError if the file cannot be created, its disk is full, or it exists and `overwrite` is false.
@@ -26,6 +28,7 @@ class PendingFile {
  private:
   std::string final_;
   std::string current_;
+  std::optional<Sweeper> sweeper_;
 };
 
 UserError cannot_write(const std::string& path, const std::string& why);

@@ -26,6 +26,8 @@ void Writer::open() {
   database_.emplace(file_ != nullptr ? file_->path() : "");
   // The journal guards against kprof being killed. Waiting for the disk would only guard against power loss.
   database_->run_script("PRAGMA synchronous = OFF");
+  // Until it is published, a killed kprof is to leave nothing.
+  if (file_ != nullptr && !file_->published()) database_->run_script("PRAGMA journal_mode = MEMORY");
   migrate(*database_);
   database_->run("BEGIN");
 }

@@ -270,6 +270,20 @@ TEST_F(Reports, ResultsSurviveTheDeathOfKprof) {
   EXPECT_EQ(result.json()["run"]["finished"], false);
 }
 
+TEST_F(Reports, AKilledKprofLeavesNothingTemporary) {
+  const std::string count = "ls -A | grep -c kprof-";
+  for (const int sign : {1, -1}) {
+    const pid_t pid = start("exec kprof -o run --save-stream stream app print:ready await:never");
+    await("out", "ready");
+    EXPECT_NE(run(count).out, "0\n");
+    kill(sign * pid, SIGKILL);
+    for (int tries = 0; tries < 1000 && run(count).out != "0\n"; ++tries) usleep(10000);
+    EXPECT_EQ(run(count).out, "0\n") << run("ls -A").out;
+    kill(-pid, SIGKILL);
+    finish(pid);
+  }
+}
+
 TEST_F(Reports, AStreamEvaluatesToTheSameLaunches) {
   const Result live =
       kprof("--json --save-stream s sh -c 'app launch:a:4 launch:b:5; app launch:a skip:6:123'");
