@@ -47,6 +47,7 @@ Output::Output(const CommandLine& line)
       destination_(line.last("log-file")),
       exports_(line),
       is_silent_(line.has("no-output")),
+      says_only_unsaved_(line.has("unsaved-only")),
       only_exports_(line.has("import") && !exports_.empty() && format_ == Format::text &&
                     !line.has("stats") && !line.has("log-file")) {
   const std::string summary = line.last("print-summary");
@@ -68,7 +69,9 @@ Output::Output(const CommandLine& line)
 
 void Output::say(const store::Message& message) {
   const std::lock_guard lock(mutex_);
-  if (is_silent_ || std::ranges::count(said_, message) > 0) return;
+  if (is_silent_ && message.severity == store::Severity::note) return;
+  if (says_only_unsaved_) return;
+  if (std::ranges::count(said_, message) > 0) return;
   said_.push_back(message);
   std::cerr << render::format_message(
       message, format_ == Format::csv ? render::MessageStyle::marked : render::MessageStyle::plain);

@@ -12,7 +12,7 @@
 
 namespace kprof::cli {
 
-// Where results and messages go, and in what format. Messages always reach standard error, once.
+// Where results and messages go, and in what format. Warnings and errors always reach standard error, once.
 class Output {
  public:
   enum class Format { text, csv, json, diagnostics };
@@ -38,7 +38,8 @@ class Output {
   Destination destination_;
   Exports exports_;
   bool is_silent_;
-  bool only_exports_;  // of a report that has been seen before
+  bool says_only_unsaved_;  // the kprof at the other end of --remote says what is in the report
+  bool only_exports_;       // of a report that has been seen before
   std::mutex mutex_;
   std::vector<store::Message> said_;
 };

@@ -85,8 +85,8 @@ Usage: kprof trace [options] [--] APP [ARGS]
         made, "What to record",
         {"call-stack", "profile-from-start", "target-processes", "ranks", "remote", "remote-kprof"});
     borrow_options(made, "Output",
-                   {"stats", "csv", "json", "log-file", "html", "xlsx", "perfetto", "no-output", "export",
-                    "force-overwrite", "save-stream"});
+                   {"stats", "csv", "json", "log-file", "html", "xlsx", "perfetto", "no-output",
+                    "unsaved-only", "export", "force-overwrite", "save-stream"});
     borrow_options(
         made, "Which events are shown (all are saved)",
         {"name", "kernel-name", "kernel-name-base", "stream", "pid", "nvtx-include", "nvtx-exclude", "time"});

@@ -111,7 +111,7 @@ class Server {
   void start(const std::string& subcommand) {
     path_ = new_report_path();
     send(Kind::path, path_);
-    words_.insert(words_.begin(), {"--no-output", "--export", without_macros(path_)});
+    words_.insert(words_.begin(), {"--no-output", "--unsaved-only", "--export", without_macros(path_)});
     if (!subcommand.empty()) words_.insert(words_.begin(), subcommand);
     words_.insert(words_.begin(), fs::read_symlink("/proc/self/exe"));
     child_ =

@@ -115,6 +115,19 @@ TEST_F(Profile, ALogFileHoldsOnlyTheResults) {
   EXPECT_EQ(Json::parse(read("log"))["totals"]["launches"], 1);
 }
 
+TEST_F(Profile, NoOutputStillSaysErrorsAndWarnings) {
+  for (const auto& [words, status, cause] : std::vector<std::tuple<std::string, int, std::string>>{
+           {"app access:1 launch:a", 1, "ERR_NVGPUCTRPERM"},
+           {"app launch:a drop_range", 1, "not measured"},
+           {"-k b app launch:a", 0, "no kernel matched"}}) {
+    const Result result = kprof("--no-output " + words);
+    EXPECT_EQ(result.status, status) << words;
+    EXPECT_EQ(result.out, "") << words;
+    EXPECT_THAT(result.err, HasSubstr(cause)) << words;
+  }
+  EXPECT_EQ(kprof("--no-output app cupti:1 launch:a").err, "");  // only a note
+}
+
 TEST_F(Profile, EveryLineThatIsNotCsvIsMarkedAndSaidOnce) {
   const Result result = run("kprof --csv --metrics duration,durration app launch:a:7 2>&1");
   std::istringstream lines(result.out);

@@ -89,6 +89,11 @@ class Remote(KprofTest):
             self.assertEqual([launch["metrics"]["duration"]["value"] for launch in report["launches"]], [7])
         self.wait_until(lambda: not self.left_there())
 
+    def test_an_error_is_said_once(self):
+        for options in ([], ["--no-output"]):
+            done = self.finish(self.remote(*options, "app", "access:1", "launch:a"), status=1)
+            self.assertEqual(done.stderr.count("the driver denies"), 1, done.stderr)
+
     def test_a_trace_comes_back(self):
         done = self.finish(self.remote("--json", "app", "events:50", command=["trace"]))
         self.assertEqual(json.loads(done.stdout)["tables"]["cuda_gpu_kern_sum"]["rows"][0]["Instances"], 50)
