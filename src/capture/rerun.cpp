@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -28,6 +30,10 @@ Json load(const std::string& path) { return Json::from_cbor(std::ifstream(path, 
 void save(const Json& json, const std::string& path) {
   std::ofstream file(path, std::ios::binary);
   Json::to_cbor(json, file);
+  if (!file.flush()) {
+    throw UserError("cannot write " + path + ": " + std::strerror(errno),
+                    "Set TMPDIR to a folder with room left.");
+  }
 }
 
 std::string own_path() { return std::filesystem::read_symlink("/proc/self/exe"); }

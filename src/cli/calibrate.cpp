@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <climits>
 #include <filesystem>
-#include <fstream>
 #include <iostream>
 
 #include "analysis/roofs.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "calibrate/measure.h"
+#include "cli/attempts.h"
 #include "cli/columns.h"
 #include "cli/commands.h"
+#include "cli/destination.h"
 #include "launch/wording.h"
 #include "render/words.h"
 #include "store/pending_file.h"
@@ -87,16 +88,20 @@ int run_calibrate(const CommandLine& line) {
                           !named || line.has("force-overwrite"));
   const calibrate::Calibration calibration = calibrate::measure(device);
   const std::string json = calibrate::to_json(calibration);
-  if (!(std::ofstream(file.path()) << json << std::flush))
-    throw UserError("cannot write " + file.final_path(), "Check the free space in its folder.");
-  file.publish();
-  if (line.has("json")) {
-    std::cout << json;
-    return 0;
-  }
-  print_figures(calibration, std::cout);
-  std::cout << "\nSaved in " << render::printable(file.final_path()) << "\nkprof --set roofline "
-            << (named ? "--calibration FILE " : "") << "APP shows these beside the peaks.\n";
+  Attempts attempts;
+  attempts.make([&] { write_and_publish(file, [&](std::ostream& out) { out << json; }); });
+  const auto write_results = [&](std::ostream& out) {
+    if (line.has("json")) {
+      out << json;
+      return;
+    }
+    print_figures(calibration, out);
+    if (!file.published()) return;
+    out << "\nSaved in " << render::printable(file.final_path()) << "\nkprof --set roofline "
+        << (named ? "--calibration FILE " : "") << "APP shows these beside the peaks.\n";
+  };
+  attempts.make([&] { print(write_results); });
+  attempts.conclude();
   return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/destination.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -7,29 +8,67 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <sstream>
 
-#include "base/error.h"
+#include "base/unique_fd.h"
 
 namespace kprof::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-using store::cannot_write;
+using store::CannotWrite;
 
-void write_file(const std::string& path, const std::string& shown_as, const StreamWriter& writer) {
-  std::ofstream file(path);
-  writer(file);
-  file.close();
-  if (!file) throw cannot_write(shown_as, std::strerror(errno));
+// Stops at the first write that fails.
+void write_stream(std::streambuf& buffer, const StreamWriter& writer, const std::string& shown_as,
+                  const std::string& way_out = CannotWrite::kWayOut) {
+  std::ostream out(&buffer);
+  out.exceptions(std::ios::badbit);
+  try {
+    writer(out);
+    out.flush();
+  } catch (const std::ios::failure&) {
+    throw CannotWrite(shown_as, std::strerror(errno), way_out);
+  }
 }
 
-// Pipes, devices and files in folders that are closed to us can only be written in place.
+void write_file(const std::string& path, const std::string& shown_as, const StreamWriter& writer) {
+  std::filebuf file;
+  if (file.open(path, std::ios::out) == nullptr) throw CannotWrite(shown_as, std::strerror(errno));
+  write_stream(file, writer, shown_as);
+  if (file.close() == nullptr) throw CannotWrite(shown_as, std::strerror(errno));
+}
+
+// Touches the earlier contents only once there is room for the new ones.
+void overwrite_file(const std::string& path, const StreamWriter& writer) {
+  std::ostringstream contents;
+  writer(contents);
+  const auto size = std::ssize(contents.view());
+  const UniqueFd file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!file) throw CannotWrite(path, std::strerror(errno));
+  const auto earlier_size = static_cast<std::uintmax_t>(lseek(file.get(), 0, SEEK_END));
+  if (const int error = size > 0 ? posix_fallocate(file.get(), 0, size) : 0; error != 0) {
+    std::error_code ignored;
+    fs::resize_file(path, earlier_size, ignored);
+    throw CannotWrite(path, std::strerror(error));
+  }
+  std::fstream out(path, std::ios::in | std::ios::out);
+  if (!(out << contents.view()).flush() || ftruncate(file.get(), size) != 0)
+    throw CannotWrite(path, std::strerror(errno));
+}
+
+// A pipe, a device or an open descriptor.
+bool is_stream(const std::string& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored) &&
+         (path.starts_with("/dev/fd/") || path.starts_with("/proc/") || !fs::is_regular_file(path, ignored));
+}
+
+// Streams, files of several names and files in folders that are closed to us can only be written in place.
 bool can_be_replaced(const std::string& path) {
   std::error_code ignored;
   if (!fs::exists(path, ignored)) return true;
-  const bool is_descriptor = path.starts_with("/dev/fd/") || path.starts_with("/proc/");
-  return !is_descriptor && fs::is_regular_file(path, ignored) && fs::hard_link_count(path, ignored) == 1 &&
+  return !is_stream(path) && fs::hard_link_count(path, ignored) == 1 &&
          access(fs::canonical(path, ignored).parent_path().c_str(), W_OK) == 0;
 }
 
@@ -41,9 +80,9 @@ Destination::Destination(std::string log_file)
   if (standard_error_ || path_ == "stdout" || path_ == "/dev/stdout") path_.clear();
   if (path_.empty()) return;
   std::error_code ignored;
-  if (fs::is_directory(path_, ignored)) throw cannot_write(path_, "it is a folder");
+  if (fs::is_directory(path_, ignored)) throw CannotWrite(path_, "it is a folder");
   if (fs::exists(path_, ignored) && access(path_.c_str(), W_OK) != 0)
-    throw cannot_write(path_, std::strerror(errno));
+    throw CannotWrite(path_, std::strerror(errno));
   if (can_be_replaced(path_)) const store::PendingFile trial(path_, true);
 }
 
@@ -56,16 +95,23 @@ bool Destination::takes_colour() const {
 
 void Destination::write(const StreamWriter& writer) const {
   if (!is_file()) {
-    std::ostream& out = standard_error_ ? std::clog : std::cout;
-    writer(out);
-    if (!out.flush()) throw cannot_write("the results", std::strerror(errno));
+    write_stream(*(standard_error_ ? std::clog : std::cout).rdbuf(), writer, "the results",
+                 "Send them to a file on a disk with room left, or to a program that reads them all.");
   } else if (can_be_replaced(path_)) {
     store::PendingFile file(path_, true);
-    write_file(file.path(), path_, writer);
-    file.publish();
-  } else {
+    write_and_publish(file, writer);
+  } else if (is_stream(path_)) {
     write_file(path_, path_, writer);
+  } else {
+    overwrite_file(path_, writer);
   }
 }
+
+void write_and_publish(store::PendingFile& file, const StreamWriter& writer) {
+  write_file(file.path(), file.final_path(), writer);
+  file.publish();
+}
+
+void print(const StreamWriter& writer) { Destination("").write(writer); }
 
 }  // namespace kprof::cli

@@ -20,12 +20,18 @@ class Destination {
   bool is_standard_error() const { return standard_error_; }
   // It is a terminal, and NO_COLOR is not set.
   bool takes_colour() const;
-  // An earlier file stays unless all of this is written. Throws UserError.
+  // An earlier file stays unless all of this is written. Throws CannotWrite.
   void write(const StreamWriter& writer) const;
 
  private:
   std::string path_;  // empty for a standard stream
   bool standard_error_;
 };
+
+// Throws CannotWrite.
+void write_and_publish(store::PendingFile& file, const StreamWriter& writer);
+
+// To standard output. Throws CannotWrite.
+void print(const StreamWriter& writer);
 
 }  // namespace kprof::cli

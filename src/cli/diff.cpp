@@ -4,6 +4,7 @@
 #include <iostream>
 #include <optional>
 
+#include "cli/attempts.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/file_names.h"
@@ -77,7 +78,7 @@ int run_diff(const CommandLine& line) {
   results.reserve(gates.size());
   for (const diff::Gate& gate : gates) results.push_back(diff::check(gate, comparison));
 
-  destination.write([&](std::ostream& out) {
+  const auto write_results = [&](std::ostream& out) {
     if (line.has("json")) {
       diff::write_json(comparison, results, out);
     } else if (line.has("markdown")) {
@@ -85,18 +86,20 @@ int run_diff(const CommandLine& line) {
     } else {
       render::write_text(diff::describe(comparison, results, detail), destination.takes_colour(), out);
     }
-  });
-  if (page) {
-    page->write([&](std::ostream& out) {
-      render::write_html(diff::describe(comparison, results, {true, detail.metrics}), out);
-    });
-  }
+  };
+  const auto write_page = [&](std::ostream& out) {
+    render::write_html(diff::describe(comparison, results, {true, detail.metrics}), out);
+  };
+  Attempts attempts;
+  attempts.make([&] { destination.write(write_results); });
+  if (page) attempts.make([&] { page->write(write_page); });
   // A CI log should say why the step failed, wherever the results went.
   for (const diff::GateResult& result : results) {
     if (!result.failed()) continue;
     std::cerr << render::format_message({store::Severity::error, "", "failed: " + result.gate.text},
                                         render::MessageStyle::plain);
   }
+  attempts.conclude();
   return std::ranges::any_of(results, &diff::GateResult::failed) ? kExitFailure : 0;
 }
 

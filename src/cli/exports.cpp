@@ -5,6 +5,13 @@
 #include "render/workbook.h"
 
 namespace kprof::cli {
+namespace {
+
+void attempt(const std::optional<Destination>& file, Attempts& attempts, const StreamWriter& writer) {
+  if (file) attempts.make([&] { file->write(writer); });
+}
+
+}  // namespace
 
 Exports::Exports(const CommandLine& line) : xlsx_(line.last("xlsx")) {
   if (line.has("html")) html_.emplace(line.last("html"));
@@ -19,21 +26,22 @@ void Exports::write_xlsx(const std::function<void(const std::string&)>& fill) co
   try {
     fill(file.path());
   } catch (const render::WorkbookError& error) {
-    throw store::cannot_write(xlsx_, error.what());
+    throw store::CannotWrite(xlsx_, error.what());
   }
   file.publish();
 }
 
-void Exports::write(const render::View& view) const {
-  if (html_) html_->write([&](std::ostream& out) { page::write_profile(view, out); });
-  if (sarif_) sarif_->write([&](std::ostream& out) { render::write_sarif(view, out); });
-  write_xlsx([&](const std::string& path) { render::write_workbook(view, path); });
+void Exports::write(const render::View& view, Attempts& attempts) const {
+  attempt(html_, attempts, [&](std::ostream& out) { page::write_profile(view, out); });
+  attempt(sarif_, attempts, [&](std::ostream& out) { render::write_sarif(view, out); });
+  attempts.make([&] { write_xlsx([&](const std::string& path) { render::write_workbook(view, path); }); });
 }
 
-void Exports::write(const render::TraceView& view, const render::View& run) const {
-  if (html_) html_->write([&](std::ostream& out) { page::write_trace(view, run, out); });
-  if (perfetto_) perfetto_->write([&](std::ostream& out) { render::write_perfetto(view.events, out); });
-  write_xlsx([&](const std::string& path) { render::write_workbook(view, run, path); });
+void Exports::write(const render::TraceView& view, const render::View& run, Attempts& attempts) const {
+  attempt(html_, attempts, [&](std::ostream& out) { page::write_trace(view, run, out); });
+  attempt(perfetto_, attempts, [&](std::ostream& out) { render::write_perfetto(view.events, out); });
+  attempts.make(
+      [&] { write_xlsx([&](const std::string& path) { render::write_workbook(view, run, path); }); });
 }
 
 }  // namespace kprof::cli

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "cli/attempts.h"
 #include "cli/command_line.h"
 #include "cli/destination.h"
 #include "render/trace_formats.h"
@@ -16,9 +17,9 @@ class Exports {
   explicit Exports(const CommandLine& line);
 
   bool empty() const { return !html_ && !sarif_ && !perfetto_ && xlsx_.empty(); }
-  void write(const render::View& view) const;
+  void write(const render::View& view, Attempts& attempts) const;
   // `run` holds the messages.
-  void write(const render::TraceView& view, const render::View& run) const;
+  void write(const render::TraceView& view, const render::View& run, Attempts& attempts) const;
 
  private:
   void write_xlsx(const std::function<void(const std::string& path)>& fill) const;

@@ -1,5 +1,5 @@
 #include <filesystem>
-#include <iostream>
+#include <ostream>
 
 #include "base/units.h"
 #include "capture/arguments.h"
@@ -71,16 +71,17 @@ std::vector<Values> choose_values(const CommandLine& line, const capture::File& 
   return chosen;
 }
 
-void save_arrays(const capture::File& file, const std::vector<Values>& chosen, const std::string& folder) {
+void save_arrays(const capture::File& file, const std::vector<Values>& chosen, const std::string& folder,
+                 std::ostream& list) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
-  if (error) throw store::cannot_write(folder, error.message());
+  if (error) throw store::CannotWrite(folder, error.message());
   for (const Values& values : chosen) {
     for (const bool after : {false, true}) {
       const std::string path = folder + "/" + values.name + (after ? "_after.npy" : "_before.npy");
       Destination(path).write([&](std::ostream& out) { capture::write_npy(file, values, after, out); });
-      std::cout << render::printable(path) << ": " << values.end - values.first << ' ' << values.type->name
-                << (values.is_type_assumed ? " (assumed; see --as)\n" : "\n");
+      list << render::printable(path) << ": " << values.end - values.first << ' ' << values.type->name
+           << (values.is_type_assumed ? " (assumed; see --as)\n" : "\n");
     }
   }
 }
@@ -115,14 +116,14 @@ int run_inspect(const CommandLine& line) {
     throw UserError("--json writes only the overview", "For values, use --npy DIR.");
   const capture::File file(capture_path_of("inspect", line));
   const std::vector<Values> chosen = of_values ? choose_values(line, file, as) : std::vector<Values>();
-  Destination("").write([&](std::ostream& out) {
+  print([&](std::ostream& out) {
     if (!of_values) {
       (line.has("json") ? capture::write_overview_json : capture::write_overview)(file, as, out);
     } else if (chosen.empty() && line.has("arg")) {
       out << "arg" << line.last("arg") << ": "
           << capture::describe_argument(file, index_of(line, "arg", file.capture.parameters.size())) << '\n';
     } else if (line.has("npy")) {
-      save_arrays(file, chosen, line.last("npy"));
+      save_arrays(file, chosen, line.last("npy"), out);
     } else {
       for (const Values& values : chosen) capture::write_values(file, values, out);
     }

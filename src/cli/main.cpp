@@ -1,4 +1,5 @@
 #include <array>
+#include <csignal>
 #include <iostream>
 
 #include "capture/rerun.h"
@@ -6,6 +7,7 @@
 #include "cli/capture.h"
 #include "cli/check.h"
 #include "cli/commands.h"
+#include "cli/destination.h"
 #include "cli/diff.h"
 #include "cli/file_names.h"
 #include "cli/job.h"
@@ -20,14 +22,20 @@
 namespace kprof::cli {
 namespace {
 
+template <class Options>
+int run_and_print(int (*command)(const Options&, std::ostream&), const Options& options) {
+  int status = 0;
+  print([&](std::ostream& out) { status = command(options, out); });
+  return status;
+}
+
 int check(const CommandLine& line) {
   if (!line.operands().empty()) {
     throw UserError("kprof check does not expect '" + line.operands().front() + "'",
                     "Name a chip with --chip. To profile a program called check, write kprof ./check");
   }
-  return run_check(
-      {line.list("chip"), request_of(line), line.all("section-folder"), line.has("json"), line.has("strict")},
-      std::cout);
+  return run_and_print(run_check, {line.list("chip"), request_of(line), line.all("section-folder"),
+                                   line.has("json"), line.has("strict")});
 }
 
 void refuse_together(const CommandLine& line, const std::string& first, const std::string& second) {
@@ -61,19 +69,20 @@ constexpr std::array kCommands = {
 
 int dispatch(const CommandLine& line) {
   if (line.has("generate")) {
-    (line.last("generate") == "man" ? write_man_page : write_bash_completion)(kCommands, std::cout);
+    const auto generate = line.last("generate") == "man" ? write_man_page : write_bash_completion;
+    print([&](std::ostream& out) { generate(kCommands, out); });
     return 0;
   }
   if (line.has("version")) {
-    std::cout << "kprof " KPROF_VERSION "\n";
+    print([](std::ostream& out) { out << "kprof " KPROF_VERSION "\n"; });
     return 0;
   }
   const ListOptions lists{line.list("chips"), line.list("metrics"), line.all("section-folder")};
-  if (line.has("list-chips")) return run_list_chips(lists, std::cout);
-  if (line.has("list-sections")) return run_list_sections(lists, std::cout);
-  if (line.has("list-sets")) return run_list_sets(lists, std::cout);
-  if (line.has("list-rules")) return run_list_rules(lists, std::cout);
-  if (line.has("query-metrics")) return run_query_metrics(lists, std::cout);
+  if (line.has("list-chips")) return run_and_print(run_list_chips, lists);
+  if (line.has("list-sections")) return run_and_print(run_list_sections, lists);
+  if (line.has("list-sets")) return run_and_print(run_list_sets, lists);
+  if (line.has("list-rules")) return run_and_print(run_list_rules, lists);
+  if (line.has("query-metrics")) return run_and_print(run_query_metrics, lists);
 
   for (const char* other : {"from-stream", "export", "save-stream"}) refuse_together(line, "import", other);
   refuse_together(line, "from-stream", "save-stream");
@@ -117,7 +126,14 @@ const Subcommand& take_subcommand(std::vector<std::string>& words) {
   return kCommands.front();
 }
 
+// A write past `ulimit -f` then fails like any other. Unlike SIG_IGN, a handler does not reach the
+// application.
+void survive_file_size_limit() {
+  if (std::signal(SIGXFSZ, [](int /*number*/) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
+}
+
 int run(std::vector<std::string> words) {
+  survive_file_size_limit();
   render::MessageStyle style = render::MessageStyle::plain;
   const auto fail = [&](const std::string& cause, const std::string& way_out, int status) {
     std::cerr << render::format_message({store::Severity::error, "", cause, way_out}, style);
@@ -130,7 +146,7 @@ int run(std::vector<std::string> words) {
     const Subcommand& command = take_subcommand(words);
     CommandLine line(command.spec(), std::move(words));
     if (!line.help().empty()) {
-      std::cout << line.help();
+      print([&](std::ostream& out) { out << line.help(); });
       return 0;
     }
     if (line.knows("csv")) style = message_style(line);

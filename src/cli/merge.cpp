@@ -3,6 +3,8 @@
 #include <iostream>
 
 #include "base/units.h"
+#include "cli/attempts.h"
+#include "cli/destination.h"
 #include "cli/file_names.h"
 #include "render/overviews.h"
 #include "render/words.h"
@@ -33,12 +35,18 @@ int run_merge(const CommandLine& line) {
   for (const std::string& path : line.operands()) refuse_to_overwrite(line, path);
   store::PendingFile file(line.last("export"), line.has("force-overwrite"));
   const store::Report report = store::merge(line.operands(), file);
-  render::write_part(render::describe_ranks(render::View(report, {}, render::Page::details)), std::cout);
-  std::cout << "\nMerged " << format_count(line.operands().size(), "report", "reports") << " into "
-            << render::printable(line.last("export")) << '\n';
+  Attempts attempts;
+  attempts.make([&] {
+    print([&](std::ostream& out) {
+      render::write_part(render::describe_ranks(render::View(report, {}, render::Page::details)), out);
+      out << "\nMerged " << format_count(line.operands().size(), "report", "reports") << " into "
+          << render::printable(line.last("export")) << '\n';
+    });
+  });
   for (const store::Message& message : report.messages) {
     std::cerr << render::format_message(message, render::MessageStyle::plain);
   }
+  attempts.conclude();
   return 0;
 }
 

@@ -90,13 +90,15 @@ void Output::write(const render::View& view, std::ostream& out) const {
 }
 
 void Output::print(const render::View& view, const render::Document& appendix) {
-  print_with([&](Format /*format*/, std::ostream& out) {
+  Attempts attempts;
+  print_with(attempts, [&](Format /*format*/, std::ostream& out) {
     if (format_ == Format::csv && !destination_.is_file() &&
         (destination_.is_standard_error() || standard_streams_are_one())) {
       render::View unsaid = view;
       std::erase_if(unsaid.messages,
                     [&](const auto& message) { return std::ranges::count(said_, message) > 0; });
       write(unsaid, out);
+      out.flush();  // they have not been said if this fails
       said_ = view.messages;
       return;
     }
@@ -108,12 +110,13 @@ void Output::print(const render::View& view, const render::Document& appendix) {
       out << render::format_message(message, render::MessageStyle::plain);
   });
   for (const store::Message& message : view.messages) say(message);
-  exports_.write(view);
+  exports_.write(view, attempts);
+  attempts.conclude();
 }
 
-void Output::print_with(const std::function<void(Format, std::ostream&)>& write_results) {
+void Output::print_with(Attempts& attempts, const std::function<void(Format, std::ostream&)>& write_results) {
   if (is_silent_ || only_exports_) return;
-  destination_.write([&](std::ostream& out) { write_results(format_, out); });
+  attempts.make([&] { destination_.write([&](std::ostream& out) { write_results(format_, out); }); });
 }
 
 }  // namespace kprof::cli

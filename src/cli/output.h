@@ -24,10 +24,10 @@ class Output {
   const Exports& exports() const { return exports_; }
   // From any thread.
   void say(const store::Message& message);
-  // Only text has room for the appendix.
+  // Only text has room for the appendix. Throws UserError at the end if an output could not be written.
   void print(const render::View& view, const render::Document& appendix = {});
   // For results of another kind. Their messages and exports are left to the caller.
-  void print_with(const std::function<void(Format, std::ostream&)>& write_results);
+  void print_with(Attempts& attempts, const std::function<void(Format, std::ostream&)>& write_results);
 
  private:
   void write(const render::View& view, std::ostream& out) const;

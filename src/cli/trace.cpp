@@ -156,7 +156,8 @@ void TracePrinter::print(const store::Report& report, const std::vector<store::M
   for (const auto& more : {statistics::remarks_on(trace), messages}) {
     run.messages.insert(run.messages.end(), more.begin(), more.end());
   }
-  output.print_with([&](Output::Format format, std::ostream& out) {
+  Attempts attempts;
+  output.print_with(attempts, [&](Output::Format format, std::ostream& out) {
     if (format == Output::Format::json) {
       render::write_trace_json(view, run, out);
     } else if (format == Output::Format::csv) {
@@ -167,7 +168,8 @@ void TracePrinter::print(const store::Report& report, const std::vector<store::M
     }
   });
   for (const store::Message& message : run.messages) output.say(message);
-  output.exports().write(view, run);
+  output.exports().write(view, run, attempts);
+  attempts.conclude();
 }
 
 }  // namespace kprof::cli

@@ -13,13 +13,8 @@ namespace kprof::store {
 
 namespace fs = std::filesystem;
 
-UserError cannot_write(const std::string& path, const std::string& why) {
-  return {"cannot write " + path + ": " + why,
-          "Name a file in a folder that you can write to, with room left."};
-}
-
 PendingFile::PendingFile(const std::string& path, bool overwrite) {
-  const auto refuse = [&](const std::string& why) { return cannot_write(path, why); };
+  const auto refuse = [&](const std::string& why) { return CannotWrite(path, why); };
   std::error_code error;
   const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
   if (error) throw refuse(error.message());
@@ -52,9 +47,7 @@ bool PendingFile::would_replace() const { return !published() && access(final_.c
 
 void PendingFile::publish() {
   if (published()) return;
-  if (rename(current_.c_str(), final_.c_str()) != 0) {
-    throw Fault("cannot write " + final_ + ": " + std::strerror(errno));
-  }
+  if (rename(current_.c_str(), final_.c_str()) != 0) throw CannotWrite(final_, std::strerror(errno));
   current_ = final_;
   sweeper_.reset();
 }

@@ -8,6 +8,18 @@
 
 namespace kprof::store {
 
+class CannotWrite : public UserError {
+ public:
+  static constexpr const char* kWayOut = "Name a file in a folder that you can write to, with room left.";
+
+  CannotWrite(const std::string& path, const std::string& why, const std::string& way_out = kWayOut)
+      : UserError("cannot write " + path + ": " + why, way_out), why_(why) {}
+  const char* why() const { return why_.what(); }
+
+ private:
+  std::runtime_error why_;
+};
+
 // An output file that is written under a temporary name, so that an earlier file of its name survives until
 // there is something to replace it with. Unless published, it is removed, even if kprof is killed.
 class PendingFile {
@@ -23,6 +35,7 @@ class PendingFile {
   const std::string& final_path() const { return final_; }
   bool published() const { return current_ == final_; }
   bool would_replace() const;
+  // Throws CannotWrite.
   void publish();
 
  private:
@@ -30,7 +43,5 @@ class PendingFile {
   std::string current_;
   std::optional<Sweeper> sweeper_;
 };
-
-UserError cannot_write(const std::string& path, const std::string& why);
 
 }  // namespace kprof::store
