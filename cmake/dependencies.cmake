@@ -28,6 +28,7 @@ function(kprof_find_archive target library)
   target_link_libraries(${target} INTERFACE ${KPROF_${library}_LIBRARY} ${ARGN})
 endfunction()
 
+kprof_find_archive(dep_expat expat)
 kprof_find_archive(dep_sqlite sqlite3 Threads::Threads ${CMAKE_DL_LIBS} m)
 kprof_find_archive(dep_yaml yaml-cpp)
 kprof_find_archive(dep_zstd zstd Threads::Threads)
@@ -36,6 +37,7 @@ kprof_find_archive(dep_zstd zstd Threads::Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/bundle.cmake)
 kprof_find_bundled(dep_muparser muparser muParser.h)
 kprof_find_bundled(dep_xlsxwriter xlsxwriter xlsxwriter.h)
+kprof_find_bundled(dep_minizip minizip minizip/unzip.h)  # which xlsxwriter brings anyway
 
 find_path(KPROF_UTF8_INCLUDE utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 add_library(dep_utf8 INTERFACE)

@@ -26,7 +26,7 @@ void Exports::write_xlsx(const std::function<void(const std::string&)>& fill) co
   try {
     fill(file.path());
   } catch (const render::WorkbookError& error) {
-    throw store::CannotWrite(xlsx_, error.what());
+    throw store::CannotWrite(xlsx_, error.what(), error.way_out());
   }
   file.publish();
 }

@@ -3,10 +3,14 @@
 #include <xlsxwriter.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstring>
 #include <set>
 
 #include "render/advice.h"
 #include "render/words.h"
+#include "render/workbook_check.h"
+#include "store/pending_file.h"
 
 namespace kprof::render {
 namespace {
@@ -17,20 +21,39 @@ using Entries = std::vector<Entry>;
 constexpr std::size_t kLongestText = 32767;
 constexpr std::size_t kLongestName = 27;  // leaves room for a number within Excel's 31
 
+[[noreturn]] void blame_temporary_folder() {
+  throw WorkbookError("the folder for temporary files, where its parts are made, is missing or full",
+                      "Set TMPDIR to a folder with room for some ten times the workbook's size.");
+}
+
 void check(lxw_error error) {
-  if (error == LXW_ERROR_WORKSHEET_INDEX_OUT_OF_RANGE) {
-    throw WorkbookError("a sheet holds at most 1,048,576 rows and 16,384 columns; select less, or use --csv");
+  switch (error) {
+    case LXW_NO_ERROR:
+      return;
+    case LXW_ERROR_WORKSHEET_INDEX_OUT_OF_RANGE:
+      throw WorkbookError("a sheet holds at most 1,048,576 rows and 16,384 columns",
+                          "Select less, or use --csv.");
+    case LXW_ERROR_CREATING_TMPFILE:
+    case LXW_ERROR_READING_TMPFILE:
+      blame_temporary_folder();
+    case LXW_ERROR_CREATING_XLSX_FILE:
+    case LXW_ERROR_ZIP_FILE_OPERATION:
+    case LXW_ERROR_ZIP_FILE_ADD:
+    case LXW_ERROR_ZIP_CLOSE:
+      throw WorkbookError(errno != 0 ? std::strerror(errno) : lxw_strerror(error),
+                          store::CannotWrite::kWayOut);
+    default:
+      throw WorkbookError(lxw_strerror(error), "Select less, or use --csv.");
   }
-  if (error != LXW_NO_ERROR) throw WorkbookError(lxw_strerror(error));
 }
 
 // Rows go to disk as they come.
 class Workbook {
  public:
-  explicit Workbook(const std::string& path) : book_(nullptr, workbook_close) {
+  explicit Workbook(const std::string& path) : path_(path), book_(nullptr, workbook_close) {
     lxw_workbook_options options{.constant_memory = LXW_TRUE, .tmpdir = std::getenv("TMPDIR")};
     book_.reset(workbook_new_opt(path.c_str(), &options));
-    if (!book_) throw WorkbookError("there is no memory for a workbook");
+    if (!book_) check(LXW_ERROR_MEMORY_MALLOC_FAILED);
     heading_ = workbook_add_format(book_.get());
     format_set_bold(heading_);
     format_set_text_wrap(heading_);
@@ -43,7 +66,7 @@ class Workbook {
     std::string name = stem;
     for (int number = 2; !names_.insert(name).second; ++number) name = stem + std::to_string(number);
     sheet_ = workbook_add_worksheet(book_.get(), name.c_str());
-    if (sheet_ == nullptr) throw WorkbookError("the folder for temporary files is missing or full");
+    if (sheet_ == nullptr) blame_temporary_folder();
     worksheet_freeze_panes(sheet_, 1, 0);
     check(worksheet_set_column(sheet_, 0,
                                static_cast<lxw_col_t>(std::min<std::size_t>(header.size(), LXW_COL_MAX) - 1),
@@ -58,15 +81,21 @@ class Workbook {
     for (const Entry& entry : entries) {
       if (const auto* number = std::get_if<double>(&entry)) {
         check(worksheet_write_number(sheet_, row_, column, *number, format));
+        ++values_;
       } else if (const auto* text = std::get_if<std::string>(&entry)) {
         check(worksheet_write_string(sheet_, row_, column, cell_text(*text).c_str(), format));
+        values_ += !text->empty();
       }
       ++column;
     }
     ++row_;
   }
 
-  void close() { check(workbook_close(book_.release())); }
+  void close() {
+    check(workbook_close(book_.release()));
+    // The library does not look at whether its temporary files were written.
+    if (count_saved_values(path_) != values_) blame_temporary_folder();
+  }
 
  private:
   static std::string cell_text(const std::string& text) {
@@ -82,10 +111,12 @@ class Workbook {
     return valid.substr(0, end);
   }
 
+  std::string path_;
   std::unique_ptr<lxw_workbook, lxw_error (*)(lxw_workbook*)> book_;
   lxw_format* heading_ = nullptr;
   lxw_worksheet* sheet_ = nullptr;
   lxw_row_t row_ = 0;
+  std::uint64_t values_ = 0;
   std::set<std::string> names_{"history"};  // Excel keeps that one for itself
 };
 

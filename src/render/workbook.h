@@ -7,9 +7,9 @@
 
 namespace kprof::render {
 
-class WorkbookError : public Fault {
+class WorkbookError : public UserError {
  public:
-  using Fault::Fault;
+  using UserError::UserError;
 };
 
 // A sheet for each section with a row for each launch, then advice, metrics and messages.
