@@ -77,10 +77,11 @@ Writer::Writer(const std::string& path, const wire::Capture& launch) : database_
 }
 
 void Writer::add(const wire::Contents& contents) {
+  if (contents.after) bytes_after_ += contents.bytes.size();
+  if (!why_unsaved().empty()) return;
   database_.run(contents.after ? "UPDATE memory SET after = ?2 WHERE address = ?1 AND before != ?2"
                                : "INSERT INTO memory VALUES (?, ?, NULL)",
                 contents.address, Bytes(compress(contents.bytes)));
-  if (contents.after) bytes_after_ += contents.bytes.size();
 }
 
 void Writer::finish(std::optional<double> duration_ns) {

@@ -23,6 +23,8 @@ class Writer {
   bool is_complete() const { return bytes_after_ == bytes_; }
   std::uint64_t bytes() const { return bytes_; }
   void finish(std::optional<double> duration_ns);
+  // Empty unless the disk has refused a part; the rest is then dropped.
+  const std::string& why_unsaved() const { return database_.why_unsaved(); }
 
  private:
   store::Database database_;

@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "cli/job.h"
 #include "cli/options.h"
+#include "launch/unsaved.h"
 #include "source/machine_code.h"
 
 namespace kprof::cli {
@@ -74,8 +75,14 @@ store::Ending capture_and_tell(const CommandLine& line) {
     if (!taken || report.devices.at(launch.device).process == receiver.process) taken = launch;
   });
   const std::string kernel = taken ? report.kernels.at(taken->kernel).short_name : "";
+  const store::Ending failure =
+      report.run.ending->failed() ? *report.run.ending : store::Ending{kExitFailure};
   if (taken && receiver.writer && receiver.writer->is_complete()) {
     receiver.writer->finish(duration_of(report, *taken));
+    if (const std::string& why = receiver.writer->why_unsaved(); !why.empty()) {
+      output.say(launch::explain_unsaved(line.last("export"), why));
+      return failure;
+    }
     file.publish();
     std::cerr << render::format_message(
         {Severity::note, "",
@@ -97,7 +104,7 @@ store::Ending capture_and_tell(const CommandLine& line) {
                                    : why),
                 "Choose another launch with -k and -s, or profile this one in place."});
   }
-  return report.run.ending->failed() ? *report.run.ending : store::Ending{kExitFailure};
+  return failure;
 }
 
 }  // namespace

@@ -158,8 +158,8 @@ int run(std::vector<std::string> words) {
   } catch (const UserError& error) {
     return fail(error.what(), error.way_out(), kExitBadInput);
   } catch (const store::DatabaseError& error) {
-    return fail(std::string("cannot write the report: ") + error.what(),
-                "Check the free space in its folder; without -o, that is TMPDIR or /var/tmp.", kExitFailure);
+    return fail(std::string("the report's database failed: ") + error.what(),
+                "Check its disk and the free memory; without -o, it is in TMPDIR or /var/tmp.", kExitFailure);
   } catch (const Fault& error) {
     return fail(error.what(), "", kExitFailure);
   } catch (const std::exception& error) {

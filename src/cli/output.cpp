@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "cli/options.h"
+#include "launch/unsaved.h"
 #include "render/review.h"
 
 namespace kprof::cli {
@@ -70,7 +71,7 @@ Output::Output(const CommandLine& line)
 void Output::say(const store::Message& message) {
   const std::lock_guard lock(mutex_);
   if (is_silent_ && message.severity == store::Severity::note) return;
-  if (says_only_unsaved_) return;
+  if (says_only_unsaved_ && message.code != launch::kNotSaved) return;
   if (std::ranges::count(said_, message) > 0) return;
   said_.push_back(message);
   std::cerr << render::format_message(

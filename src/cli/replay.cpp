@@ -108,12 +108,10 @@ Trial try_out(const CommandLine& line, const capture::Rerun& order, const launch
   return {std::move(report), capture::read_verdict(folder.file("exchange"))};
 }
 
-void add_comparison(const std::string& captured_report, const std::string& edited_report, render::View& view,
+void add_comparison(const store::Report& captured, const store::Report& edited, render::View& view,
                     render::Document& document) {
-  diff::Side before = diff::Side::read(captured_report, {diff::kDuration});
-  diff::Side after = diff::Side::read(edited_report, {diff::kDuration});
-  before.path = "the captured launch";
-  after.path = "the edited one";
+  const diff::Side before = diff::Side::of(captured, "the captured launch", {diff::kDuration});
+  const diff::Side after = diff::Side::of(edited, "the edited one", {diff::kDuration});
   document = diff::describe(diff::Comparison(before, after, {}, {}), {}, {.all = true});
   const double old_ns = before.groups.empty() ? 0 : before.groups.front().total_ns();
   const double new_ns = after.groups.empty() ? 0 : after.groups.front().total_ns();
@@ -178,17 +176,15 @@ int run_replay(const CommandLine& line) {
   edited.cubin = cubin_of(line, file.capture.device, folder);
   const bool is_edited = !edited.cubin.empty() || line.has("grid") || line.has("block");
 
-  launch::Outputs outputs = outputs_of(line, output);
-  if (outputs.report.empty()) outputs.report = folder.file("edited");
-  const Trial trial = try_out(line, edited, outputs, output.page());
+  const Trial trial = try_out(line, edited, outputs_of(line, output), output.page());
   render::View view(trial.report, {}, output.page());
   render::Document comparison;
   if (is_edited) {
-    const Trial first = try_out(line, captured, {.report = folder.file("captured")}, output.page());
+    const Trial first = try_out(line, captured, {}, output.page());
     if (!first.verdict.differences.empty()) {
       view.messages.push_back(describe(first.verdict, "even with no edit, the", Severity::warning));
     }
-    add_comparison(folder.file("captured"), outputs.report, view, comparison);
+    add_comparison(first.report, trial.report, view, comparison);
   }
   view.messages.push_back(
       describe(trial.verdict, is_edited ? "the edited launch's" : "the", Severity::error));

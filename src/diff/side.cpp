@@ -72,7 +72,10 @@ double Group::total_ns() const {
 }
 
 Side Side::read(const std::string& path, const std::set<std::string>& extra) {
-  const store::Report report = store::Report::open(path);
+  return of(store::Report::open(path), path, extra);
+}
+
+Side Side::of(const store::Report& report, const std::string& path, const std::set<std::string>& extra) {
   Side side{.path = path, .run = report.run, .messages = report.messages};
   for (const auto& [id, device] : report.devices) side.devices.push_back(device);
   try {

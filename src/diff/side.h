@@ -32,6 +32,8 @@ struct Group {
 struct Side {
   // Keeps the metrics of the report's sections, and those of `extra` that it has. Throws UserError.
   static Side read(const std::string& path, const std::set<std::string>& extra);
+  // The same for a report that is open, and is called `path`.
+  static Side of(const store::Report& report, const std::string& path, const std::set<std::string>& extra);
 
   std::string path;
   store::Run run;

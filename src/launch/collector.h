@@ -20,7 +20,7 @@ class Collector {
   void submit(ConnectionId connection, Event event);
   // Commits what has been recorded, soon.
   void checkpoint();
-  // Waits for every event, and throws if the report or the stream could not be written.
+  // Waits for every event, and throws if one could not be recorded.
   void drain() { workers_.drain(); }
 
  private:

@@ -17,9 +17,7 @@ std::size_t checked(std::size_t result) {
   return result;
 }
 
-[[noreturn]] void fail_to_save() {
-  throw Fault(std::string("cannot save the stream: ") + std::strerror(errno));
-}
+[[noreturn]] void fail_to_save() { throw Fault(std::strerror(errno)); }
 
 }  // namespace
 
@@ -41,7 +39,7 @@ void CompressedWriter::compress(std::span<const std::uint8_t> bytes, bool last) 
     if (std::fwrite(buffer_.data(), 1, output.pos, file_.get()) != output.pos) fail_to_save();
     more = last ? left > 0 : input.pos < input.size;
   }
-  if (last && std::fflush(file_.get()) != 0) fail_to_save();
+  if (last && std::fclose(file_.release()) != 0) fail_to_save();
 }
 
 CompressedReader::CompressedReader(const std::string& path)

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "base/unique_fd.h"
@@ -9,13 +10,15 @@
 
 namespace kprof::launch {
 
-// Counter images kept compressed in a temporary file. Safe to use from several threads. Throws Fault.
+// Counter images kept compressed in a temporary file, or in memory if that has no room. Safe to use from
+// several threads. Throws Fault.
 class ImageSpool {
  public:
   struct Ticket {
     std::uint64_t offset = 0;
     std::size_t stored_bytes = 0;
     std::size_t image_bytes = 0;
+    std::shared_ptr<const wire::Bytes> in_memory;
   };
 
   // The file has no name once it is open.

@@ -11,6 +11,7 @@
 
 #include "advice/advise.h"
 #include "launch/supervisor.h"
+#include "launch/unsaved.h"
 #include "launch/wording.h"
 
 namespace kprof::launch {
@@ -69,14 +70,23 @@ struct Pipeline {
                     "nothing was profiled, so the earlier " + file->final_path() + " is left as it was"});
       return false;
     };
-    if (replaces(stream_file.get())) {
-      stream->finish(ending);
-      stream_file->publish();
-    }
-    if (replaces(report_file.get())) writer.publish();
+    if (replaces(stream_file.get())) save_stream(ending);
+    const bool saves_report = replaces(report_file.get());
+    if (saves_report) writer.publish();
     store::Report report = writer.finish(ending);
     advice::advise(planner.catalog(), report);
+    if (const std::string& why = report.database().why_unsaved(); saves_report && !why.empty())
+      report.messages.push_back(explain_unsaved(report_file->final_path(), why, report_file->published()));
     return report;
+  }
+
+  void save_stream(const store::Ending& ending) {
+    try {
+      stream->finish(ending);
+      stream_file->publish();
+    } catch (const store::CannotWrite& failure) {
+      findings.say(explain_unsaved(stream_file->final_path(), failure.why()));
+    }
   }
 
   std::unique_ptr<store::PendingFile> report_file;

@@ -1,8 +1,10 @@
 #include "launch/stream.h"
 
 #include <array>
+#include <filesystem>
 
 #include "base/units.h"
+#include "store/pending_file.h"
 #include "wire/codec.h"
 
 namespace kprof::launch {
@@ -109,34 +111,53 @@ void put_record(CompressedWriter& file, const wire::Record& record) {
   wire::write_frame(record, [&](std::span<const std::uint8_t> bytes) { file.write(bytes); });
 }
 
-}  // namespace
-
-StreamWriter::StreamWriter(const std::string& path, const Job& job) : file_(path) {
-  put(file_, kStreamMagic);
-  put_entry(file_, Kind::job, 0, describe(job));
-  put_record(file_, job.settings);
-}
-
-void StreamWriter::write(ConnectionId connection, const Event& event) {
-  const std::lock_guard lock(mutex_);
+void put_event(CompressedWriter& file, ConnectionId connection, const Event& event) {
   if (const auto* record = std::get_if<wire::Record>(&event)) {
-    put(file_, Kind::record);
-    put(file_, connection);
-    put_record(file_, *record);
+    put(file, Kind::record);
+    put(file, connection);
+    put_record(file, *record);
   } else if (const auto* diverged = std::get_if<Diverged>(&event)) {
     Texts texts = {diverged->detail};
     for (const wire::LaunchId launch : diverged->launches) texts.push_back(std::to_string(launch));
-    put_entry(file_, Kind::diverged, connection, texts);
+    put_entry(file, Kind::diverged, connection, texts);
   } else {
-    put_entry(file_, Kind::closed, connection, {std::get<Closed>(event).error});
+    put_entry(file, Kind::closed, connection, {std::get<Closed>(event).error});
   }
 }
 
-void StreamWriter::finish(const store::Ending& ending) {
+}  // namespace
+
+StreamWriter::StreamWriter(const std::string& path, const Job& job) : path_(path) {
+  attempt([&] {
+    put(file_.emplace(path), kStreamMagic);
+    put_entry(*file_, Kind::job, 0, describe(job));
+    put_record(*file_, job.settings);
+  });
+}
+
+void StreamWriter::attempt(const std::function<void()>& write) {
   const std::lock_guard lock(mutex_);
-  put_entry(file_, Kind::ending, 0,
-            {std::to_string(ending.exit_code), std::to_string(ending.signal), std::to_string(ending.runs)});
-  file_.finish();
+  try {
+    if (why_unsaved_.empty()) write();
+  } catch (const Fault& fault) {
+    why_unsaved_ = fault.what();
+    file_.reset();
+    std::error_code ignored;
+    std::filesystem::resize_file(path_, 0, ignored);
+  }
+}
+
+void StreamWriter::write(ConnectionId connection, const Event& event) {
+  attempt([&] { put_event(*file_, connection, event); });
+}
+
+void StreamWriter::finish(const store::Ending& ending) {
+  attempt([&] {
+    put_entry(*file_, Kind::ending, 0,
+              {std::to_string(ending.exit_code), std::to_string(ending.signal), std::to_string(ending.runs)});
+    file_->finish();
+  });
+  if (!why_unsaved_.empty()) throw store::CannotWrite(path_, why_unsaved_);
 }
 
 StreamReader::StreamReader(const std::string& path) : path_(path), file_(path) {

@@ -4,6 +4,7 @@
 // (4 bytes) and either a wire frame or a list of texts. The first entry is the job, the last how it ended.
 // Saved streams outlive the code: add kinds and texts only at the end of their lists.
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -15,18 +16,23 @@
 
 namespace kprof::launch {
 
-// Safe to use from several threads. Throws Fault.
+// Safe to use from several threads. If a write fails it gives up, and leaves the room to the report.
 class StreamWriter {
  public:
   // The job's request should name its sections, so that it means the same when the defaults change.
   StreamWriter(const std::string& path, const Job& job);
 
   void write(ConnectionId connection, const Event& event);
+  // Throws CannotWrite if any write has failed.
   void finish(const store::Ending& ending);
 
  private:
+  void attempt(const std::function<void()>& write);
+
+  std::string path_;
   std::mutex mutex_;
-  CompressedWriter file_;
+  std::optional<CompressedWriter> file_;
+  std::string why_unsaved_;
 };
 
 // Throws UserError for a file that is no stream, or is damaged or cut short.

@@ -5,8 +5,6 @@
 namespace kprof::store {
 namespace {
 
-constexpr int kWaitMs = 60000;
-
 std::optional<double> read_time(Columns& row) {
   const Field field = row.field();
   const auto* number = std::get_if<double>(&field);
@@ -31,7 +29,7 @@ void AdviceWriter::add(const Finding& finding) {
 }
 
 void AdviceWriter::commit() {
-  if (!database_.try_commit(kWaitMs)) throw DatabaseError("another program has kept it open for a minute");
+  database_.commit();
   database_.run("BEGIN");
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/scope_exit.h"
 #include "base/valid_utf8.h"
+#include "store/overflow.h"
 
 namespace kprof::store {
 namespace {
@@ -60,12 +61,13 @@ Blob Columns::blob() {
   return std::holds_alternative<Blob>(value) ? std::get<Blob>(value) : Blob();
 }
 
-Database::Database(const std::string& path) : connection_(nullptr, sqlite3_close_v2) {
+Database::Database(const std::string& path)
+    : overflow_(std::make_unique<Overflow>()), connection_(nullptr, sqlite3_close_v2) {
   // SQLite gives names such as ":memory:" and "file:x" a meaning of its own.
   const std::string plain = path.empty() || path.starts_with('/') ? path : "./" + path;
   sqlite3* connection = nullptr;
-  const int status =
-      sqlite3_open_v2(plain.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int status = sqlite3_open_v2(plain.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                                     overflow_->name());
   connection_.reset(connection);
   check(status);
   sqlite3_busy_timeout(connection, kLockWaitMs);
@@ -75,6 +77,9 @@ Database::Database(const std::string& path) : connection_(nullptr, sqlite3_close
     check(sqlite3_db_config(connection, feature, 0, nullptr));
   }
 }
+
+Database::Database(Database&& other) noexcept = default;
+Database::~Database() = default;
 
 void Database::run_script(const std::string& sql) {
   check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
@@ -87,6 +92,16 @@ bool Database::try_commit(int wait_ms) {
   sqlite3_busy_timeout(connection_.get(), 0);
   return status == SQLITE_OK;
 }
+
+void Database::commit(int wait_ms) {
+  if (try_commit(wait_ms)) return;
+  stop_saving("another program keeps it open");
+  run("COMMIT");
+}
+
+const std::string& Database::why_unsaved() const { return overflow_->reason(); }
+
+void Database::stop_saving(const std::string& why) { overflow_->leave_disk(why); }
 
 void Database::copy_to(Database& target) {
   sqlite3_backup* backup = sqlite3_backup_init(target.connection_.get(), "main", connection_.get(), "main");

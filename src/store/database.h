@@ -18,6 +18,8 @@ struct sqlite3_stmt;
 
 namespace kprof::store {
 
+class Overflow;
+
 class DatabaseError : public Fault {
  public:
   using Fault::Fault;
@@ -59,13 +61,15 @@ class Columns {
 };
 
 // A SQLite connection for one thread at a time. Statements are prepared once, and every text that goes
-// in is made valid UTF-8. Throws DatabaseError.
+// in is made valid UTF-8. A full disk fails no statement: see why_unsaved(). Throws DatabaseError.
 class Database {
  public:
   using RowHandler = std::function<void(Columns&)>;
 
   // The file must exist. An empty path gives a private database that spills to a temporary file.
   explicit Database(const std::string& path);
+  Database(Database&& other) noexcept;
+  ~Database();
 
   void run_script(const std::string& sql);
 
@@ -92,7 +96,13 @@ class Database {
 
   // Returns false, with the transaction still open, if a reader held the file for `wait_ms`.
   bool try_commit(int wait_ms);
+  // Stops saving in that case.
+  void commit(int wait_ms = 60000);
   void copy_to(Database& target);
+
+  // Empty while changes reach the file. Otherwise they are in memory, and the file keeps an earlier commit.
+  const std::string& why_unsaved() const;
+  void stop_saving(const std::string& why);
 
  private:
   template <class T>
@@ -106,6 +116,7 @@ class Database {
 
   void check(int status) const;
 
+  std::unique_ptr<Overflow> overflow_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>, std::less<>> statements_;
 };

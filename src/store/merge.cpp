@@ -165,6 +165,9 @@ Report merge(const std::vector<std::string>& paths, PendingFile& merged) {
   Run run = inputs.front().run;
   run.rank = {};
   Writer writer(run, &merged);
+  const auto require_saved = [&](const Database& database) {
+    if (!database.why_unsaved().empty()) throw CannotWrite(merged.final_path(), database.why_unsaved());
+  };
   Messages messages;
   Ending ending;
   writer.with_database([&](Database& database) {
@@ -175,18 +178,20 @@ Report merge(const std::vector<std::string>& paths, PendingFile& merged) {
       try {
         copier.append(report.database(), input.trace ? input.trace->started_unix_ns - began : 0);
       } catch (const DatabaseError& error) {
-        throw UserError(
-            "cannot merge " + input.path + ": " + error.what(),
-            "If it was copied, copy it again. Check the free space for " + merged.final_path() + " too.");
+        throw UserError("cannot merge " + input.path + ": " + error.what(),
+                        "If it was copied, copy it again.");
       }
+      require_saved(database);
       for (const Message& message : report.messages) messages.add(input, message);
       if (!ending.failed() && input.run.ending && input.run.ending->signal == 0) ending = *input.run.ending;
     }
   });
   messages.write(writer);
   for (const Message& message : check_ranks(inputs)) writer.add_message(message);
-  writer.publish();
-  return writer.finish(ending);
+  Report report = writer.finish(ending);
+  require_saved(report.database());
+  publish_report(merged);
+  return report;
 }
 
 }  // namespace kprof::store

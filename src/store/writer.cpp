@@ -7,11 +7,15 @@
 namespace kprof::store {
 namespace {
 
-constexpr int kFinalWaitMs = 60000;
-
 Field or_null(const std::string& text) { return text.empty() ? Field(nullptr) : Field(text); }
 
 }  // namespace
+
+void publish_report(PendingFile& file) {
+  file.publish();
+  // An earlier report's journal would be rolled into this one.
+  unlink((file.path() + "-journal").c_str());
+}
 
 Writer::Writer(const Run& run, PendingFile* file) : file_(file) {
   open();
@@ -161,20 +165,25 @@ void Writer::commit() {
 void Writer::publish() {
   const std::lock_guard lock(mutex_);
   if (file_ == nullptr || file_->published()) return;
-  // SQLite finds a journal by the database's name: it must not be open while that changes, and an earlier
-  // report's journal would be rolled into this one.
   database_->run("COMMIT");
-  file_->publish();
-  unlink((file_->path() + "-journal").c_str());
-  open();
+  try {
+    if (database_->why_unsaved().empty()) publish_report(*file_);
+  } catch (const CannotWrite& failure) {
+    database_->stop_saving(failure.why());
+  }
+  // SQLite finds a journal by the name that the database was opened with.
+  if (file_->published()) {
+    open();
+  } else {
+    database_->run("BEGIN");
+  }
 }
 
 Report Writer::finish(const Ending& ending) {
   const std::lock_guard lock(mutex_);
   database_->run("UPDATE run SET runs = ?1, exit_code = iif(?3 = 0, ?2, NULL), signal = nullif(?3, 0)",
                  ending.runs, ending.exit_code, ending.signal);
-  if (!database_->try_commit(kFinalWaitMs))
-    throw DatabaseError("another program has kept it open for a minute");
+  database_->commit();
   return Report(std::move(*database_));
 }
 

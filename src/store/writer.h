@@ -12,6 +12,9 @@
 
 namespace kprof::store {
 
+// For a report that will not be written to again. Throws CannotWrite.
+void publish_report(PendingFile& file);
+
 // Fills a report, from any number of threads. What has been committed survives the death of kprof.
 class Writer {
  public:
@@ -48,7 +51,7 @@ class Writer {
 
   // Does nothing while another process reads the file: a later call catches up.
   void commit();
-  // Gives the file its final name, in place of any earlier one.
+  // Gives the file its final name, in place of any earlier one, unless it could not be saved.
   void publish();
   // The writer is unusable afterwards.
   Report finish(const Ending& ending);

@@ -51,6 +51,17 @@ TEST_F(Store, WhatIsNotUtf8IsReplaced) {
   }
 }
 
+TEST_F(Store, AReaderThatStaysCostsTheFileButNotTheRows) {
+  save("saved");
+  Database writer(path);
+  const Report reader = Report::open(path);
+  writer.run_script("BEGIN; UPDATE run SET host = 'unsaved'");
+  writer.commit(0);
+  EXPECT_THAT(writer.why_unsaved(), HasSubstr("another program"));
+  EXPECT_EQ(writer.integer("SELECT count(*) FROM run WHERE host = 'unsaved'"), 1);
+  EXPECT_EQ(reader.database().integer("SELECT count(*) FROM run WHERE host = 'saved'"), 1);
+}
+
 TEST_F(Store, ALaterStepAddsToAnOlderReportAndKeepsItsRows) {
   save("kept");
   std::vector<const char*> steps(migrations().begin(), migrations().end());
