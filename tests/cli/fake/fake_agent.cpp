@@ -7,6 +7,7 @@
 //   many:N:KERNEL  graph:KERNEL  start        N launches; a node of a graph; cudaProfilerStart
 //   tally:KERNEL:N                            N more launches of it that were only timed, at 2 us each
 //   events:N[:DROPPED]                        in a trace, N launch calls and their kernels
+//   capture                                   sends the last launch as captured, with no memory
 //   flush  drop_range  skip:REASON[:BYTES]    what becomes of the open window; it is flushed at the end
 //   notice:KIND[:DETAIL]  stray  garbage      a Notice; a Launch of no known kernel; bytes that are no record
 //   settings  print:TEXT  touch:FILE  await:FILE  exit:N  raise:N
@@ -129,6 +130,9 @@ class FakeAgent {
                                  {count, count * 2000, 1000, 3000}});
     } else if (verb == "events") {
       trace_launches(number(fields, 1), number(fields, 2));
+    } else if (verb == "capture") {
+      std::ifstream any_elf("/proc/self/exe");
+      channel_->send(Capture{window_.back(), device_, "a", {std::istreambuf_iterator<char>(any_elf), {}}});
     } else if (verb == "start") {
       totals_.profiler_started = true;
     } else if (verb == "flush" || verb == "drop_range") {
