@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(kprof VERSION 0.1.0 DESCRIPTION "An open CUDA kernel profiler" LANGUAGES CXX)
 
 option(KPROF_BUILD_TESTS "Build the tests" ON)
+option(KPROF_CHECKED "Build with AddressSanitizer and UBSan, and count the agent's lines as they run" OFF)
 
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)

@@ -1,3 +1,6 @@
+if(KPROF_CHECKED)
+  add_compile_options(--coverage -fprofile-update=atomic)
+endif()
 kprof_add_subdirectories(src/agent)
 
 # The agent lives in the application's process, so it brings its own C++ runtime and exports only its entry points.

@@ -81,14 +81,14 @@ void Agent::guarded(Action action) {
   std::string failure;
   try {
     action();
-    if (session_.link.is_broken()) active_ = false;
-    return;
+    if (!session_.link.is_broken()) return;
   } catch (const std::exception& error) {
     failure = error.what();
   } catch (...) {
     failure = current_refusal().detail;
   }
   active_ = false;
+  session_.stop_sampling();
   session_.report(wire::Notice{wire::NoticeKind::agent_failed, failure});
   session_.say_goodbye();
 }

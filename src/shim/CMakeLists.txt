@@ -1,4 +1,5 @@
-# Preloaded into every process of the application, so they need nothing but the C library.
+# Preloaded into every process of the application, so they need nothing but the C library: no sanitizer either.
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 add_library(kprof-shim MODULE cupti_watch.cpp sudden_exit.cpp thread_names.cpp)
 add_library(kprof-osrt MODULE os_calls.cpp)
 target_link_options(kprof-osrt PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/os_calls.map)

@@ -32,7 +32,7 @@ class StandInTest(KprofTest):
         return process, json.loads((self.folder / "log").read_text())
 
     def check(self, script):
-        """The script ends as it does without kprof, with each count on the right launch. Returns the report."""
+        """It ends as it does without kprof, with each count on the right launch. Returns the report."""
         reference = self.execute(SCRIPT, *script.steps.split()).stdout
         process, report = self.profile(script.kprof_options(), script.steps)
         problems = script.problems(reference, process.output, process.returncode, report)

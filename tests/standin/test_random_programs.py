@@ -1,6 +1,7 @@
 """Seeded random programs end as they do without kprof, with each count on the right launch."""
 
 import argparse
+import os
 import sys
 import unittest
 from collections import Counter
@@ -31,7 +32,12 @@ class RandomPrograms(StandInTest):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=300, help="how many programs")
+    parser.add_argument(
+        "--count",
+        type=int,
+        default=int(os.environ.get("KPROF_RANDOM_PROGRAMS", 300)),
+        help="how many programs",
+    )
     arguments = parser.parse_args()
     RandomPrograms.seeds = range(arguments.first, arguments.first + arguments.count)
     unittest.main(argv=sys.argv[:1])

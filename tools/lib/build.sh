@@ -1,6 +1,9 @@
-# Sourced by the scripts in tools/. Installs what is missing and builds in build/.
+# Sourced by the scripts in tools/. Installs what is missing and builds in $tree.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+
+tree=$root/build
+configure_flags=()
 
 packages=(
   g++ cmake ninja-build python3
@@ -46,8 +49,8 @@ install_packages() {
 build() {
   require_toolkit
   install_packages
-  if [[ ! -f $root/build/build.ninja && ! -f $root/build/Makefile ]]; then
-    cmake -S "$root" -B "$root/build" -G Ninja
+  if [[ ! -f $tree/build.ninja && ! -f $tree/Makefile ]]; then
+    cmake -S "$root" -B "$tree" -G Ninja "${configure_flags[@]}"
   fi
-  cmake --build "$root/build" --parallel "$(nproc)" ${1:+--target "$@"}
+  cmake --build "$tree" --parallel "$(nproc)" ${1:+--target "$@"}
 }

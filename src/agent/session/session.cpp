@@ -241,10 +241,14 @@ void Session::close_deferred_windows() {
   if (std::exchange(has_deferred_windows_, false)) try_close_windows(Patience::glance);
 }
 
+void Session::stop_sampling() {
+  for (auto& [handle, context] : contexts_) context.instruments.stop_watching();
+}
+
 void Session::before_context_may_end() {
   close_windows(Patience::blocking);
   make_room(kAllOfIt);
-  for (auto& [handle, context] : contexts_) context.instruments.stop_watching();
+  stop_sampling();
 }
 
 void Session::after_context_may_have_ended() {
@@ -258,7 +262,7 @@ void Session::after_context_may_have_ended() {
 void Session::finish() {
   if (std::exchange(finished_, true)) return;
   close_windows();
-  for (auto& [handle, context] : contexts_) context.instruments.stop_watching();
+  stop_sampling();
   if (durations_ && captures.empty()) {
     try {
       progress_.wait_idle(Patience::limit);

@@ -66,6 +66,8 @@ class Session {
   void say_goodbye();
   // Leaves CUPTI's activity records to the application.
   void stop_timing();
+  // Gives up PC sampling, which would keep other profilers from the counters.
+  void stop_sampling();
 
   // Called before the application allocates up to `bytes` of device memory.
   void make_room(std::uint64_t bytes);

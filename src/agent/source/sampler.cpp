@@ -5,6 +5,7 @@
 
 #include "agent/host/threads.h"
 #include "agent/source/sampling_schedule.h"
+#include "probe/hand_over.h"
 
 // CUPTI's parameter structs for sampling begin with their size, a null and the context.
 #define KPROF_PARAMS(type, ...) \
@@ -38,8 +39,10 @@ class Parcel {
 class Hardware {
  public:
   explicit Hardware(const Bench& bench) : bench_(bench) {
-    call(bench_.cupti.cuptiPCSamplingEnable, KPROF_PARAMS(CUpti_PCSamplingEnableParams),
-         "enabling PC sampling");
+    auto params = KPROF_PARAMS(CUpti_PCSamplingEnableParams);
+    bench_.cupti.check(
+        HandOver::of_this_process().await([&] { return bench_.cupti.cuptiPCSamplingEnable(&params); }),
+        "enabling PC sampling");
   }
   Hardware(const Hardware&) = delete;
   Hardware& operator=(const Hardware&) = delete;

@@ -134,8 +134,9 @@ static void hidden_from_another_context() {
 
 // The GPU faults if kprof looks at it.
 static void mapping_for_the_host_alone() {
-  const CUmemAllocationProp properties{.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                       .location = {CU_MEM_LOCATION_TYPE_HOST_NUMA, 0}};
+  CUmemAllocationProp properties{};
+  properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location = {CU_MEM_LOCATION_TYPE_HOST_NUMA, 0};
   const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
   DeviceCells cells;
   std::size_t size = 0;
