@@ -8,6 +8,7 @@ file(CONFIGURE OUTPUT ${folder}/architecture CONTENT "${KPROF_TEST_ARCHITECTURE}
 install(FILES ${folder}/architecture DESTINATION ${destination} ${component})
 
 set(device_launch_flags -rdc=true -lcudadevrt)
+set(host_memory_flags ${CMAKE_CURRENT_SOURCE_DIR}/programs/other_module.cu)
 set(lines_flags -lineinfo)
 set(programs)
 foreach(name big_memory captured counts device_launch graphs hidden_state hopper host_memory known launches lines

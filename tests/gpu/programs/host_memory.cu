@@ -24,7 +24,8 @@ __global__ void increment_hidden(std::uint64_t complement, unsigned expected) {
   increment_cells(reinterpret_cast<unsigned*>(~complement), kSharedCells, expected);
 }
 
-__managed__ unsigned managed_cells[kSharedCells];
+unsigned* managed_of_other_module();
+unsigned* variable_of_other_module();
 
 static void take_turns(unsigned* host, unsigned* device) {
   unsigned** stored = device_zeros<unsigned*>(1);
@@ -113,10 +114,11 @@ static void beside_writing_thread() {
 static void step_hidden(unsigned* cells) {
   for (unsigned value = 0; value < 2; ++value)
     launch(shape(next_grid()), increment_hidden, ~reinterpret_cast<std::uint64_t>(cells), value);
-  check_around_replay([&] { EXPECT(all_equal(cells, kSharedCells, 2)); });
+  Cells{cells, kSharedCells, 2}.verify();
 }
 
-static void hidden_managed_variable() { step_hidden(managed_cells); }
+static void hidden_managed_variable() { step_hidden(managed_of_other_module()); }
+static void hidden_device_variable() { step_hidden(variable_of_other_module()); }
 
 static void hidden_from_another_context() {
   unsigned* pinned = mapped_zeros(kBufferWords);
@@ -157,6 +159,6 @@ int main(int argc, char** argv) {
   return run_scenarios(
       argc, argv,
       {SCENARIO(mapped), SCENARIO(registered), SCENARIO(managed), SCENARIO(beside_blocked_thread),
-       SCENARIO(beside_writing_thread), SCENARIO(hidden_managed_variable),
+       SCENARIO(beside_writing_thread), SCENARIO(hidden_managed_variable), SCENARIO(hidden_device_variable),
        SCENARIO(hidden_from_another_context), SCENARIO(mapping_for_the_host_alone)});
 }

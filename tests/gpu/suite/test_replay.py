@@ -48,7 +48,12 @@ class HostMemory(Scenarios, GpuTest):
     scenarios = (
         *all_measured("mapped", "registered", "managed", "beside_blocked_thread"),
         Scenario("beside_writing_thread", {"increment_shared": {"host_thread_active"}}),
-        *all_measured("hidden_managed_variable", "hidden_from_another_context", "mapping_for_the_host_alone"),
+        *all_measured(
+            "hidden_managed_variable",
+            "hidden_device_variable",
+            "hidden_from_another_context",
+            "mapping_for_the_host_alone",
+        ),
     )
 
 
