@@ -88,7 +88,7 @@ void Agent::guarded(Action action) {
     failure = current_refusal().detail;
   }
   active_ = false;
-  session_.stop_sampling();
+  session_.release_instruments();
   session_.report(wire::Notice{wire::NoticeKind::agent_failed, failure});
   session_.say_goodbye();
 }

@@ -60,6 +60,7 @@
   X(cuptiSassMetricsGetDataProperties) \
   X(cuptiSassMetricsGetProperties) \
   X(cuptiSassMetricsSetConfig) \
+  X(cuptiSassMetricsUnsetConfig) \
   X(cuptiSubscribe) \
   X(cuptiUnsubscribe)
 // clang-format on

@@ -14,8 +14,9 @@ After create_context(const Call& call) {
 }
 
 After may_end_context(const Call& call) {
-  call.session.before_context_may_end();
-  return [&session = call.session](CUresult /*result*/) { session.after_context_may_have_ended(); };
+  call.session.close_windows(Patience::blocking);
+  call.session.make_room(Session::kAllOfIt);
+  return {};
 }
 
 // A limit can reserve any amount of memory, and changes how kernels run.
@@ -35,8 +36,9 @@ template <class Code>
 After get_variable(const Call& call, CUresult (*locate)(CUdeviceptr*, size_t*, Code, const char*), Code code,
                    const char* name) {
   const Context* context = call.current_context();
-  if (context == nullptr) return {};
-  return on_success([&session = call.session, owner = context->owner(), locate, code, name] {
+  // A managed variable needs no context.
+  const Owner owner = context != nullptr ? context->owner() : Owner{};
+  return on_success([&session = call.session, owner, locate, code, name] {
     CUdeviceptr address = 0;
     std::size_t size = 0;
     if (locate(&address, &size, code, name) == CUDA_SUCCESS)

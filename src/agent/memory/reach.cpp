@@ -83,8 +83,7 @@ Reach MemoryView::reach(std::span<const Address> pointers, const std::function<v
   for (auto& [id, leading_in] : entries) {
     const Group& group = groups_.at(id);
     if (is_host_shared(group.kind)) {
-      if (group.kind == Kind::managed || std::ranges::find_first_of(pointers, leading_in) != pointers.end())
-        reach.host_shared_is_doubtful = false;
+      reach.has_managed = reach.has_managed || group.kind == Kind::managed;
       reach.host_shared.insert(reach.host_shared.end(), group.writable.begin(), group.writable.end());
     } else if (!group.writable.empty()) {
       reach.device.push_back({group.writable, std::move(leading_in)});

@@ -17,8 +17,7 @@ struct Reach {
 
   std::vector<Allocation> device;
   std::vector<Range> host_shared;
-  // It holds no managed memory, and only stored pointers lead to it, which are often stale.
-  bool host_shared_is_doubtful = true;
+  bool has_managed = false;       // among that
   const char* foreign = nullptr;  // set if some of it is foreign: what that is
 };
 

@@ -67,7 +67,7 @@ std::optional<Refusal> HostGuard::judge(const Work& work, const wire::Traffic& t
     why = {SkipReason::shared_with_others, "another GPU's memory"};
     watch_.users_.ban(work.kernel, *why);
   }
-  if (!why && work.host_use == HostUse::suspected) watch_.users_.acquit(work.kernel);
+  if (!why && work.host_use == HostUse::suspected) watch_.users_.acquit(work.kernel, watch_.suspected_);
   return why;
 }
 
@@ -89,9 +89,7 @@ std::optional<Refusal> HostGuard::judge_host_use(const Work& work, bool writes) 
     return why;
   }
   watch_.users_.confirm(work.kernel);
-  return busy_.value_or(Refusal{
-      SkipReason::not_replayable,
-      "it was found to use pinned memory, whose earlier content was gone; its later launches are measured"});
+  return busy_.value_or(found_too_late());
 }
 
 void HostGuard::begin_pass() {

@@ -1,31 +1,37 @@
 #pragma once
 
-#include <unordered_map>
+#include <map>
+#include <set>
 
 #include "agent/memory/reach.h"
 #include "agent/replay/window.h"
 
 namespace kprof::agent {
 
-// Which kernels use memory outside the GPU: by their pointers, and by what they were seen to do.
+// Which kernels use memory outside the GPU: by their pointers, and by what they were seen to do. A pointer to
+// pinned memory is only a suspicion: many are stale, and cuDNN passes one to a flag that only a failure sets.
 class HostUsers {
  public:
   // Throws Refusal for a banned kernel.
   HostUse use_of(std::uint32_t kernel, const Reach& reach) const {
     if (const auto ban = banned_.find(kernel); ban != banned_.end()) throw Refusal(ban->second);
-    const auto seen = uses_.find(kernel);
-    if (!reach.host_shared_is_doubtful || (seen != uses_.end() && seen->second)) return HostUse::known;
-    return reach.host_shared.empty() || seen != uses_.end() ? HostUse::unseen : HostUse::suspected;
+    if (reach.has_managed || confirmed_.contains(kernel)) return HostUse::known;
+    if (reach.host_shared.empty()) return HostUse::unseen;
+    const auto is_acquitted = [&](Range range) { return acquitted_.contains({kernel, range}); };
+    return std::ranges::all_of(reach.host_shared, is_acquitted) ? HostUse::acquitted : HostUse::suspected;
   }
 
-  void confirm(std::uint32_t kernel) { uses_[kernel] = true; }
-  // Its stored pointers to pinned memory are stale.
-  void acquit(std::uint32_t kernel) { uses_.try_emplace(kernel, false); }
+  void confirm(std::uint32_t kernel) { confirmed_.insert(kernel); }
+  // It had pointers to these, and left them alone.
+  void acquit(std::uint32_t kernel, std::span<const Range> pinned) {
+    for (const Range& range : pinned) acquitted_.insert({kernel, range});
+  }
   void ban(std::uint32_t kernel, const Refusal& why) { banned_.try_emplace(kernel, why); }
 
  private:
-  std::unordered_map<std::uint32_t, bool> uses_;
-  std::unordered_map<std::uint32_t, Refusal> banned_;
+  std::set<std::uint32_t> confirmed_;
+  std::set<std::pair<std::uint32_t, Range>> acquitted_;
+  std::map<std::uint32_t, Refusal> banned_;
 };
 
 }  // namespace kprof::agent

@@ -5,8 +5,6 @@
 namespace kprof::agent {
 namespace {
 
-using wire::SkipReason;
-
 std::vector<Range> united(std::vector<Range> ranges, std::span<const Range> more) {
   ranges.insert(ranges.end(), more.begin(), more.end());
   std::ranges::sort(ranges);
@@ -15,6 +13,12 @@ std::vector<Range> united(std::vector<Range> ranges, std::span<const Range> more
 }
 
 }  // namespace
+
+Refusal found_too_late() {
+  return {wire::SkipReason::not_replayable,
+          "it was found to use pinned memory whose earlier content was gone; kprof allows for that at its "
+          "later launches"};
+}
 
 HostWatch::HostWatch(const HostTools& tools)
     : tools_(tools),
@@ -42,10 +46,10 @@ ParkedCheck HostWatch::judge(Work& work, const Reach& reach, const MemoryView& v
       (!outside.managed.empty() && tools_.gpu.host_access().locks_managed) ||
       // What the host writes between two launches could not be saved.
       !fits(wants_pinned(outside) ? united(outside.managed, outside.pinned) : outside.managed);
-  if (!must_be_alone && work.host_use == HostUse::unseen) return nullptr;
+  if (!must_be_alone && work.host_use != HostUse::suspected) return nullptr;
   try {
     ParkedCheck still_parked = tools_.gpu.require_parked_threads();
-    if (work.host_use == HostUse::suspected) work.host_use = HostUse::known;
+    if (work.is_under_suspicion()) work.host_use = HostUse::known;
     return still_parked;
   } catch (const Refusal&) {
     if (must_be_alone || !tools_.counters.can_audit()) throw;
@@ -64,8 +68,7 @@ void HostWatch::watch(const Reach& reach, const MemoryView& view, ParkedCheck al
     if (!fits(to_watch_)) watched_.uncover_all();
     to_cover_ = fits(to_watch_) ? to_watch_ : reach.host_shared;
   }
-  suspects_.clear();
-  suspects_.track(united(reach.host_shared, {}));
+  suspected_ = united(reach.host_shared, {});
 }
 
 void HostWatch::track() {
@@ -98,14 +101,18 @@ std::vector<Range> HostWatch::checkpoint() {
 }
 
 void HostWatch::before(Work& work) {
-  if (work.host_use == HostUse::suspected) suspects_.checkpoint();
+  if (work.is_under_suspicion()) {
+    suspects_.clear();
+    suspects_.track(suspected_);
+    suspects_.checkpoint();
+  }
   checkpoint();
   work.host_state = state_;
 }
 
 bool HostWatch::after(Work& work) {
   const bool suspected = work.host_use == HostUse::suspected;
-  const bool suspects_changed = suspected && suspects_.compare(0) > 0;
+  const bool suspects_changed = work.is_under_suspicion() && suspects_.compare(0) > 0;
   const std::vector<Range> changed = checkpoint();
   if (changed.empty() && !suspects_changed) return suspected;
   try {
@@ -116,7 +123,10 @@ bool HostWatch::after(Work& work) {
     if (suspects_changed || are_watched_for_good(changed)) throw;
     return suspected;
   }
-  if (suspects_changed && !watches_pinned_) throw Refusal{SkipReason::host_thread_active};
+  if (suspects_changed && !watches_pinned_) {
+    users_.confirm(work.kernel);
+    throw found_too_late();
+  }
   // Its downloads may explain the change.
   if (work.copies_with_host()) return suspected;
   users_.confirm(work.kernel);
@@ -126,7 +136,7 @@ bool HostWatch::after(Work& work) {
 
 // Rewinding what such work may be waiting for would make its replay wait for ever.
 bool HostWatch::outlasted(const Work& work) {
-  if (work.host_use == HostUse::suspected) return false;
+  if (work.is_under_suspicion()) return false;
   stop_watching_pinned();
   return to_watch_.empty();
 }

@@ -14,6 +14,9 @@ struct HostTools {
   SnapshotSizes sizes;
 };
 
+// For work that turns out to use pinned memory that was not watched.
+Refusal found_too_late();
+
 // Follows pinned and managed memory through a window's real run. The host changes that memory without a CUDA
 // call, and any kernel may use it, so the *watched* part is looked at before and after every launch, while
 // the GPU is idle. That is all of it, unless there is much pinned memory and an audit can vouch for that.
@@ -30,7 +33,7 @@ class HostWatch {
   std::uint64_t bytes_promised() const { return watched_.covered_bytes() * (alone_ ? 1 : 2); }
 
   // Whether the next three are needed, and with them an idle GPU.
-  bool follows(const Work& work) const { return !to_watch_.empty() || work.host_use == HostUse::suspected; }
+  bool follows(const Work& work) const { return !to_watch_.empty() || work.is_under_suspicion(); }
   void before(Work& work);
   // Not for a window that is alone. Returns whether the window must close at once. Throws Refusal if the work
   // cannot stay.
@@ -58,9 +61,10 @@ class HostWatch {
   HostTools tools_;
   HostUsers users_;
   Snapshot watched_;
-  Snapshot suspects_;  // what the latest launch's doubtful pointers lead to; only hashed
+  Snapshot suspects_;  // `suspected_`, only hashed
 
-  OutsideMemory outside_;  // as of the latest launch
+  OutsideMemory outside_;         // as of the latest launch
+  std::vector<Range> suspected_;  // what its pointers lead to
   std::vector<Range> to_watch_;
   std::vector<Range> to_cover_;
   ParkedCheck alone_;

@@ -26,7 +26,12 @@ struct Operation {
 };
 
 // What is known of work's use of pinned and managed memory.
-enum class HostUse : std::uint8_t { unseen, suspected, known };
+enum class HostUse : std::uint8_t {
+  unseen,
+  suspected,  // it has pointers to pinned memory, and is audited before its call returns
+  acquitted,  // it has such pointers, which it did not follow when it was suspected
+  known,
+};
 
 // What one CUDA call does on the GPU: a launch, a memset, a copy or a whole graph.
 struct Work {
@@ -49,6 +54,8 @@ struct Work {
     return std::ranges::any_of(operations,
                                [](const Operation& one) { return one.copy_with_host != nullptr; });
   }
+
+  bool is_under_suspicion() const { return host_use == HostUse::suspected || host_use == HostUse::acquitted; }
 
   // The recorder fills these in.
   Ticket ticket = 0;

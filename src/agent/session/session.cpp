@@ -75,22 +75,23 @@ Context& Session::context(CUcontext handle) {
   const CurrentContext current(driver, handle);
   CUdevice ordinal = 0;
   driver.check(driver.cuCtxGetDevice(&ordinal), "finding a context's GPU");
+  const bool samples = settings.source && !settings.application_replay;
   // Code that is loaded already must be shown to the sampler before the counters are probed.
-  if (samples()) {
+  if (samples) {
     const AgentThreadName name;
     const CodeWatch loaded_so_far(cupti, handle);
   }
   const Device& found = device(ordinal);
   progress_.add_context(handle);
   Context& added = contexts_.try_emplace(handle, shared_, handle, found).first->second;
-  if (samples()) added.instruments.watch_code();
+  if (samples) added.instruments.watch_code();
   return added;
 }
 
 void Session::remove_context(CUcontext handle) {
   close_windows();
   if (durations_) durations_->flush();
-  contexts_.erase(handle);
+  if (auto ended = contexts_.extract(handle)) ended.mapped().instruments.release();
   progress_.remove_context(handle);
   space.remove_context(handle);
   functions.forget_code();
@@ -241,28 +242,14 @@ void Session::close_deferred_windows() {
   if (std::exchange(has_deferred_windows_, false)) try_close_windows(Patience::glance);
 }
 
-void Session::stop_sampling() {
-  for (auto& [handle, context] : contexts_) context.instruments.stop_watching();
-}
-
-void Session::before_context_may_end() {
-  close_windows(Patience::blocking);
-  make_room(kAllOfIt);
-  stop_sampling();
-}
-
-void Session::after_context_may_have_ended() {
-  if (!samples() || finished_) return;
-  for (auto& [handle, context] : contexts_) {
-    const CurrentContext current(driver, handle);
-    context.instruments.watch_code();
-  }
+void Session::release_instruments() {
+  for (auto& [handle, context] : contexts_) context.instruments.release();
 }
 
 void Session::finish() {
   if (std::exchange(finished_, true)) return;
   close_windows();
-  stop_sampling();
+  release_instruments();
   if (durations_ && captures.empty()) {
     try {
       progress_.wait_idle(Patience::limit);

@@ -54,10 +54,6 @@ class Session {
   // application's running threads share is deferred until its next call, which stops one of them.
   void close_overdue_windows();
   void close_deferred_windows();
-  // Around a call that may end a context. PC sampling must not be enabled then: disabling it from CUPTI's
-  // callback leaves CUPTI a record of the context, on which its exit handler crashes.
-  void before_context_may_end();
-  void after_context_may_have_ended();
   // Measures what is left and reports the totals. Later launches are listed but not measured.
   void finish();
   // As Settings::kill asks, once the last launch has been issued.
@@ -66,8 +62,8 @@ class Session {
   void say_goodbye();
   // Leaves CUPTI's activity records to the application.
   void stop_timing();
-  // Gives up PC sampling, which would keep other profilers from the counters.
-  void stop_sampling();
+  // For when the agent will not hear of a context's end.
+  void release_instruments();
 
   // Called before the application allocates up to `bytes` of device memory.
   void make_room(std::uint64_t bytes);
@@ -102,7 +98,6 @@ class Session {
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool samples() const { return settings.source && !settings.application_replay; }
   const Device& device(int ordinal);
   template <class Action>
   void for_each_open(Action action, const Context* except = nullptr);

@@ -12,8 +12,13 @@ void CuptiInstruments::watch_code() {
   watch_.emplace(bench_.cupti, bench_.context);
 }
 
+void CuptiInstruments::release() {
+  watch_.reset();
+  release_patches(bench_);
+}
+
 Guard CuptiInstruments::begin_replay() {
-  stop_watching();
+  watch_.reset();
   return {nullptr, [this](void* /*nothing*/) { watch_code(); }};
 }
 

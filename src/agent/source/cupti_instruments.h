@@ -15,9 +15,10 @@ class CuptiInstruments : public Instruments {
   CuptiInstruments(const Bench& bench, CubinShelf& cubins, Report report)
       : bench_(bench), cubins_(cubins), report_(std::move(report)) {}
 
-  // Only code that is loaded between these two gets samples.
+  // Only code that is loaded from here on gets samples.
   void watch_code();
-  void stop_watching() { watch_.reset(); }
+  // Call before the context ends, which need not be current.
+  void release();
 
   Guard begin_replay() override;
   std::unique_ptr<Passes> collect(wire::Instrument instrument, std::span<wire::CodeCounts> counts) override;

@@ -3,18 +3,24 @@
 #include <map>
 
 #include "agent/host/threads.h"
+#include "base/error.h"
 #include "wire/sass_metrics.h"
 
 namespace kprof::agent {
 namespace {
 
-// CUPTI's numbers for wire::sass::kAll. A device is configured once and stays so, because CUPTI 13.0 refuses
-// a config after the first was unset. A config patches nothing until it is enabled.
+struct Config {
+  CUcontext home = nullptr;        // null once it has been unset
+  std::vector<std::uint64_t> ids;  // CUPTI's numbers for wire::sass::kAll
+};
+// By device. Outlives exit handlers.
+std::map<std::int32_t, Config>& configured = *new std::map<std::int32_t, Config>;
+
+// A device stays configured for as long as it can, because CUPTI 13.0 refuses a config after the first was
+// unset. A config patches nothing until it is enabled.
 const std::vector<std::uint64_t>& configure(const Bench& bench) {
-  static auto& configured =
-      *new std::map<std::int32_t, std::vector<std::uint64_t>>;  // outlives exit handlers
-  if (const auto known = configured.find(bench.device.ordinal); known != configured.end())
-    return known->second;
+  const auto known = configured.find(bench.device.ordinal);
+  if (known != configured.end() && known->second.home != nullptr) return known->second.ids;
   std::vector<std::uint64_t> ids;
   std::vector<CUpti_SassMetrics_Config> configs;
   for (const char* name : wire::sass::kAll) {
@@ -27,8 +33,11 @@ const std::vector<std::uint64_t>& configure(const Bench& bench) {
   CUpti_SassMetricsSetConfig_Params params{CUpti_SassMetricsSetConfig_Params_STRUCT_SIZE, nullptr,
                                            configs.size(), configs.data(),
                                            static_cast<std::uint32_t>(bench.device.ordinal)};
-  bench.cupti.check(bench.cupti.cuptiSassMetricsSetConfig(&params), "configuring SASS metrics");
-  return configured[bench.device.ordinal] = std::move(ids);
+  const CUptiResult result = bench.cupti.cuptiSassMetricsSetConfig(&params);
+  if (result != CUPTI_SUCCESS && known != configured.end())
+    throw Fault("CUPTI counts them only until the first context that it counted in ends");
+  bench.cupti.check(result, "configuring SASS metrics");
+  return (configured[bench.device.ordinal] = {bench.context, std::move(ids)}).ids;
 }
 
 class Patches : public Instrument {
@@ -103,6 +112,15 @@ class Patches : public Instrument {
 };
 
 }  // namespace
+
+void release_patches(const Bench& bench) {
+  const auto known = configured.find(bench.device.ordinal);
+  if (known == configured.end() || known->second.home != bench.context) return;
+  known->second.home = nullptr;
+  CUpti_SassMetricsUnsetConfig_Params params{CUpti_SassMetricsUnsetConfig_Params_STRUCT_SIZE, nullptr,
+                                             static_cast<std::uint32_t>(bench.device.ordinal)};
+  bench.cupti.cuptiSassMetricsUnsetConfig(&params);
+}
 
 std::unique_ptr<Passes> make_patches(const Bench& bench, std::span<wire::CodeCounts> counts) {
   return std::make_unique<Patches>(bench, counts);

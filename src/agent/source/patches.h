@@ -8,4 +8,8 @@ namespace kprof::agent {
 // only the first launch of a process.
 std::unique_ptr<Passes> make_patches(const Bench& bench, std::span<wire::CodeCounts> counts);
 
+// CUPTI keeps a device's patches in the context that first used them. If they outlive it, the next patched
+// kernel faults, and so does CUPTI's exit handler.
+void release_patches(const Bench& bench);
+
 }  // namespace kprof::agent

@@ -65,5 +65,8 @@ BUSY = {
     "managed_memory_that_a_thread_writes": Script(
         f"{MANAGED} thread:writing:h mix:d mix:d", outcomes="host_thread_active " * 2
     ),
+    "a_flag_that_only_a_failure_sets": Script(
+        f"{PINNED} thread:running linger:h stir:d linger:h stir:d", outcomes="alone window window window"
+    ),
     "data_loader": Script(LOADER, outcomes="alone" + " window" * 5),
 }

@@ -122,7 +122,11 @@ class SourceKeepsPrograms(SourceTest):
 
     def test_contexts_that_end(self):
         self.check("launches", "two_contexts")
-        self.check("memory", "device_reset")
+        run = self.profile(SOURCE, self.command("memory", "device_reset"))
+        self.expect_measured(run, 4, ("source_samples",))
+        self.expect_instructions_agree(run.launches[:2])
+        if value_of(run.launches[-1], "source_instructions") is None:
+            self.expect_message(run, "source_failed", "first context")
 
 
 class SourceOfNumba(SourceTest):

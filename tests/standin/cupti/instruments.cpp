@@ -16,7 +16,8 @@ namespace {
 
 struct Instruments {
   std::mutex mutex;
-  bool enabled = false;  // PC sampling
+  bool enabled = false;     // PC sampling
+  bool configured = false;  // SASS metrics
   bool watching = false;
   std::vector<Finished> kernels;
 };
@@ -56,8 +57,6 @@ CUptiResult cuptiPCSamplingEnable(CUpti_PCSamplingEnableParams* /*params*/) {
 }
 
 CUptiResult cuptiPCSamplingDisable(CUpti_PCSamplingDisableParams* /*params*/) {
-  // CUPTI 13.0 then keeps a record of the dead context, on which its exit handler crashes.
-  if (tap().context_is_ending) std::raise(SIGSEGV);
   return std::exchange(instruments.enabled, false) ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_OPERATION;
 }
 
@@ -97,7 +96,20 @@ CUptiResult cuptiSassMetricsGetProperties(CUpti_SassMetrics_GetProperties_Params
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiSassMetricsSetConfig(CUpti_SassMetricsSetConfig_Params* /*params*/) { return CUPTI_SUCCESS; }
+// As CUPTI 13.0, it crashes at exit if the config has outlived its context.
+CUptiResult cuptiSassMetricsSetConfig(CUpti_SassMetricsSetConfig_Params* /*params*/) {
+  instruments.configured = true;
+  tap().context_ended = [] {
+    if (instruments.configured) std::atexit([] { std::raise(SIGSEGV); });
+  };
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSassMetricsUnsetConfig(CUpti_SassMetricsUnsetConfig_Params* /*params*/) {
+  instruments.configured = false;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiSassMetricsEnable(CUpti_SassMetricsEnable_Params* /*params*/) { return watch(true); }
 CUptiResult cuptiSassMetricsDisable(CUpti_SassMetricsDisable_Params* /*params*/) { return watch(false); }
 

@@ -159,9 +159,9 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   return TRACED(cuDevicePrimaryCtxRelease_v2, device) {
     wait_for(all_work());
-    tap().context_is_ending = true;
     announce(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, &primary);
     free_everything();
+    if (tap().context_ended) tap().context_ended();
   };
 }
 

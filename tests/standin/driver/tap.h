@@ -37,7 +37,7 @@ struct Tap {
   std::function<void(CUpti_CallbackDomain, CUpti_CallbackId, const void*)> callback;
   std::function<void(const Finished&)> finished;  // on the stream's thread
   std::atomic<bool> serialize = false;            // a launch returns only once its kernel has ended
-  bool context_is_ending = false;
+  std::function<void()> context_ended;
 };
 
 Tap& tap();
