@@ -95,7 +95,7 @@ bool Destination::takes_colour() const {
 
 void Destination::write(const StreamWriter& writer) const {
   if (!is_file()) {
-    write_stream(*(standard_error_ ? std::clog : std::cout).rdbuf(), writer, "the results",
+    write_stream(standard_error_ ? *std::clog.rdbuf() : *std::cout.rdbuf(), writer, "the results",
                  "Send them to a file on a disk with room left, or to a program that reads them all.");
   } else if (can_be_replaced(path_)) {
     store::PendingFile file(path_, true);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "evaluate/plan.h"
 
@@ -20,7 +19,7 @@ class Auditor {
  private:
   struct Known {
     wire::Device device;
-    std::optional<evaluate::Plan> plan;
+    std::vector<evaluate::Plan> plans;  // one for each config
   };
 
   Known& find(std::int32_t device);

@@ -179,12 +179,12 @@ Message explain(const wire::Notice& notice, const wire::Hello& process) {
                    "a replay may have changed memory outside the GPU for good" + detail +
                        ", so the results of " + name + " may be wrong",
                    "Discard its output. " + kWithoutReplay);
-    case shared_memory_changed:
-      return warning("shared_memory_changed",
-                     "memory that " + name +
-                         " shares with another process or API changed during a replay. If that was not the "
-                         "other's doing, a kernel wrote it again and the results may be wrong",
-                     kWithoutReplay);
+    case memory_in_doubt:
+      return warning(
+          "memory_in_doubt",
+          "memory of " + name + " changed during a replay" + detail +
+              ". If no other thread or process wrote it, a kernel did, and the results may be wrong",
+          kWithoutReplay);
     case pageable_unwatched:
       return {Severity::note, "pageable_unwatched",
               "kernels here can use plain host memory (HMM). Replay leaves out a launch that is passed such "

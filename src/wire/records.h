@@ -281,7 +281,7 @@ enum class NoticeKind : std::uint8_t {
   range_on_other_thread,  // a selected push/pop range is open on another thread; detail: the launching one
   killed,                 // as Settings::kill asks
   host_memory_changed,    // a replay may have changed memory outside the GPU for good; detail: how
-  shared_memory_changed,  // memory shared with others changed during a replay, by it or by them
+  memory_in_doubt,        // memory changed during a replay, probably not by it; detail: which
   pageable_unwatched,     // the GPU can move plain host memory to itself, where no audit sees it used
   gpu_shared,             // other processes use the GPU; detail: its name
 };
@@ -412,7 +412,8 @@ struct Contents {
   KPROF_FIELDS(address, after, bytes)
 };
 
-// An audit counts what each kernel does to memory outside its GPU.
+// An audit counts what each kernel does to memory outside its GPU. Of its Plan's two configs, the second
+// takes longer and also shows preemption.
 struct AuditQuery {
   std::int32_t device = 0;
   KPROF_FIELDS(device)
@@ -420,9 +421,10 @@ struct AuditQuery {
 
 struct Audit {
   std::int32_t device = 0;
+  std::uint32_t config = 0;
   std::uint64_t kernels = 0;
   Bytes image;
-  KPROF_FIELDS(device, kernels, image)
+  KPROF_FIELDS(device, config, kernels, image)
 };
 
 struct Traffic {
@@ -430,12 +432,8 @@ struct Traffic {
   bool writes_host = false;
   bool uses_peer = false;
   bool writes_peer = false;
-  KPROF_FIELDS(uses_host, writes_host, uses_peer, writes_peer)
-
-  Traffic& operator|=(const Traffic& more) {
-    return *this = {uses_host || more.uses_host, writes_host || more.writes_host, uses_peer || more.uses_peer,
-                    writes_peer || more.writes_peer};
-  }
+  bool was_preempted = false;  // by another process, which itself reads and writes host memory
+  KPROF_FIELDS(uses_host, writes_host, uses_peer, writes_peer, was_preempted)
 };
 
 struct AuditResult {

@@ -151,9 +151,9 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
   }
   // The stand-in driver's tests cover audits.
   bool can_audit() override { return false; }
-  std::unique_ptr<Collection> collect_audit(std::size_t /*kernels*/) override { throw Fault("no audit"); }
-  std::vector<wire::Traffic> read_audit(wire::Bytes /*image*/, std::size_t /*kernels*/) override {
-    throw Fault("no audit");
+  std::vector<wire::Traffic> audit(std::uint32_t /*config*/, std::size_t /*kernels*/,
+                                   const std::function<void(Passes&)>& /*run*/) override {
+    throw Fault("there are no such counters");
   }
 
  private:

@@ -42,7 +42,7 @@ class HiddenPointers(StandInTest):
     def test_memory_shared_with_another_process(self):
         self.check(Script("new:d:device new:x:exported mix:d mix:x", outcomes="alone shared_with_others"))
         _, report = self.profile([], "new:x:exported mix:x@encoded")
-        self.assertEqual(list(messages(report)), ["shared_memory_changed"])
+        self.assertEqual(list(messages(report)), ["memory_in_doubt"])
 
     def test_a_thread_that_is_ending_the_process_counts_as_asleep(self):
         for ending, status in (("_exit:0", 0), ("signal:15", -15)):
@@ -99,6 +99,13 @@ class OtherSystems(StandInTest):
         self.system(integrated=1)
         self.check(Script(f"{PINNED} {BALLAST} mix:h@encoded:d", outcomes="alone"))
         self.check(Script(f"{PINNED} thread:running mix:h@encoded:d", outcomes="host_thread_active"))
+
+    def test_preemption_is_not_taken_for_a_use_of_host_memory(self):
+        self.system(processes=2)
+        report = self.check(Script(f"{PINNED} thread:running linger:d", outcomes="alone"))
+        self.assertEqual(messages(report), {})
+        report = self.check(Script(f"{PINNED} thread:writing:h linger:d", outcomes="alone"))
+        self.assertEqual(list(messages(report)), ["memory_in_doubt"])
 
     def test_other_processes_on_the_gpu(self):
         def codes(metric):

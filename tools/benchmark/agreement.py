@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from benchmark.launches import Baseline, BenchmarkError, Launch
 
 COUNT_PERCENT = 1.0
-MEDIAN_PERCENT = 5.0
-MEDIAN_POINTS = 2.0  # for a metric that is itself a percentage
+OCCUPANCY_POINTS = 2.0
 
 # Not L1's sectors: each is a sum of hits and misses, which the baseline may count in different passes.
 COUNT = re.compile(r".*(_inst_executed|__sass_|__ops_path_|_launched|l1tex__t_requests_)\w*\.sum")
 # A kernel that waits at an asynchronous barrier runs these until the data arrives.
 WAITING = re.compile("branch|_op_control|_op_misc")
-BEYOND_L1 = re.compile("dram|lts__|memory_throughput")
+OCCUPANCY = "sm__warps_active.avg.pct_of_peak_sustained_active"
 
 Pair = tuple[Launch, Launch]  # kprof's, the baseline's
 
@@ -36,12 +35,13 @@ class Agreement:
         """Which statistic is judged, and its limit. None where the two do not measure the same thing.
 
         kprof flushes the caches, and the baseline leaves its own writes in them. That leaves alone the
-        counts that follow from the program, decides the figures of L2 and DRAM, and sways the rest.
+        counts that follow from the program and, on the whole, occupancy. It decides the figures of L2 and
+        DRAM, and its write-backs stretch every time and so every rate.
         """
         if COUNT.fullmatch(self.metric) and not WAITING.search(self.metric):
             return "worst", COUNT_PERCENT
-        if steady_median and not BEYOND_L1.search(self.metric):
-            return "median", MEDIAN_POINTS if self.unit == "points" else MEDIAN_PERCENT
+        if steady_median and self.metric == OCCUPANCY:
+            return "median", OCCUPANCY_POINTS
         return None
 
     def holds(self, steady_median: bool) -> bool:

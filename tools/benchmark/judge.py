@@ -69,7 +69,8 @@ def _describe_miss(result: agreement.Agreement, pairs: list[agreement.Pair]) -> 
         return f"{result.metric}: no value for {result.missing} launches"
     kernel = pairs[result.worst_launch][0].kernel[:80]
     return (
-        f"{result.metric}: worst at launch {result.worst_launch}, {kernel}: {result.worst:.2f} {result.unit}"
+        f"{result.metric}: {result.median:.2f} {result.unit} at the median,"
+        f" and {result.worst:.2f} at launch {result.worst_launch}, {kernel}"
     )
 
 

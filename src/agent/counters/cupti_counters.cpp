@@ -222,13 +222,12 @@ bool CuptiCounters::can_audit() {
   return !audit_plan_->configs.empty();
 }
 
-std::unique_ptr<Collection> CuptiCounters::collect_audit(std::size_t kernels) {
-  return collect(audit_plan_.value().configs.at(0), kernels);
-}
-
-std::vector<wire::Traffic> CuptiCounters::read_audit(wire::Bytes image, std::size_t kernels) {
+std::vector<wire::Traffic> CuptiCounters::audit(std::uint32_t config, std::size_t kernels,
+                                                const std::function<void(Passes&)>& run) {
+  const std::unique_ptr<Collection> collection = collect(audit_plan_.value().configs.at(config), kernels);
+  run(*collection);
   const auto timer = phases_.time(Phases::decode);
-  wire::AuditResult result = auditor_.read({device_.ordinal, kernels, std::move(image)});
+  wire::AuditResult result = auditor_.read({device_.ordinal, config, kernels, collection->take_image()});
   if (result.kernels.size() != kernels) throw Fault(result.failure);
   return std::move(result.kernels);
 }

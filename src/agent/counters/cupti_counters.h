@@ -22,8 +22,8 @@ class CuptiCounters : public Counters {
   std::uint32_t config_count() const override { return plan_.configs.size(); }
   std::unique_ptr<Collection> collect(std::uint32_t config, std::size_t launches) override;
   bool can_audit() override;
-  std::unique_ptr<Collection> collect_audit(std::size_t kernels) override;
-  std::vector<wire::Traffic> read_audit(wire::Bytes image, std::size_t kernels) override;
+  std::vector<wire::Traffic> audit(std::uint32_t config, std::size_t kernels,
+                                   const std::function<void(Passes&)>& run) override;
   // About what each launch adds to the largest image.
   std::size_t bytes_per_launch() const;
   // Collects one pass of one launch, adding to the image that earlier runs of the program left.

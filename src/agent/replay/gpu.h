@@ -82,9 +82,9 @@ class Counters {
 
   // Whether the counters can show which kernels use memory outside their GPU.
   virtual bool can_audit() = 0;
-  virtual std::unique_ptr<Collection> collect_audit(std::size_t kernels) = 0;
-  // One entry for each kernel. Throws Fault.
-  virtual std::vector<wire::Traffic> read_audit(wire::Bytes image, std::size_t kernels) = 0;
+  // Has `run` make the passes, and returns an entry for each kernel. `config` is as for wire::Audit.
+  virtual std::vector<wire::Traffic> audit(std::uint32_t config, std::size_t kernels,
+                                           const std::function<void(Passes&)>& run) = 0;
 };
 
 }  // namespace kprof::agent

@@ -1,38 +1,23 @@
 #include "agent/replay/host_guard.h"
 
 namespace kprof::agent {
-namespace {
 
 using wire::NoticeKind;
 using wire::SkipReason;
-
-// A printing kernel writes the driver's own host memory, and a suspected one ran just now, so the same write
-// again does no harm. For these, the traffic alone does not show that the program was changed.
-bool may_write_harmlessly(const Work& work) { return work.prints || work.host_use == HostUse::suspected; }
-
-}  // namespace
 
 HostGuard::HostGuard(HostWatch& watch, const Window& window)
     : watch_(watch),
       unwatched_(watch.tools_.memory, watch.tools_.store, watch.tools_.sizes.block),
       foreign_(watch.tools_.memory, watch.tools_.store, watch.tools_.sizes.block) {
   const OutsideMemory& outside = watch.outside_;
-  if (watch.alone_) {
-    (still_parked_ = watch.alone_)();
-  } else if (!outside.pinned.empty() || !outside.managed.empty()) {
-    try {
-      still_parked_ = watch.tools_.gpu.require_parked_threads();
-    } catch (const Refusal& why) {
-      busy_ = why;
-    }
-  }
+  look_at_threads();
   if (busy_ || (!watch.alone_ && !watch.lost_.empty())) watch.stop_watching_pinned();
   watch.checkpoint();
   end_ = *watch.state_;
   rewinds_ = watch.watched_.has_history() ||
              any_work(window, [](const Work& work) { return work.host_use == HostUse::known; });
   if (busy_ && rewinds_) throw Refusal(*busy_);
-  if (watch.are_watched_for_good(watch.lost_)) {
+  if (watch.watches_any(watch.lost_)) {
     // Unless its window was short of room, a block went unsaved because a thread wrote it just then.
     throw watch.alone_ ? Refusal{SkipReason::wrote_outside_snapshot, "", total_size(watch.lost_)}
                        : Refusal{SkipReason::host_thread_active};
@@ -40,54 +25,80 @@ HostGuard::HostGuard(HostWatch& watch, const Window& window)
   repeats_copies_ = !busy_ && watch.watches_pinned_ && !outside.has_more &&
                     any_work(window, [](const Work& work) { return work.copies_with_host(); });
   rewinds_ = rewinds_ || repeats_copies_;
+
   const bool has_unwatched = !watch.watches_pinned_ && !outside.pinned.empty();
   needs_audit_ = (has_unwatched || has_unsaved_memory()) && watch.tools_.counters.can_audit();
-  if (has_unwatched) keep_unwatched(window);
+  if (has_unwatched) keep_unwatched();
   foreign_.track(outside.foreign);
   foreign_.checkpoint();
+}
+
+void HostGuard::look_at_threads() {
+  if (watch_.alone_) return (still_parked_ = watch_.alone_)();
+  if (watch_.outside_.pinned.empty() && watch_.outside_.managed.empty()) return;
+  try {
+    still_parked_ = watch_.tools_.gpu.require_parked_threads();
+  } catch (const Refusal& why) {
+    busy_ = why;
+  }
 }
 
 bool HostGuard::has_unsaved_memory() const {
   return watch_.outside_.has_more || watch_.tools_.gpu.host_access().reaches_pageable;
 }
 
-void HostGuard::keep_unwatched(const Window& window) {
-  const std::vector<Range>& pinned = watch_.outside_.pinned;
-  unwatched_.track(pinned);
-  const bool saves = !busy_ && unwatched_.uncovered_bytes(pinned) <= watch_.tools_.store.room();
-  if (saves) unwatched_.cover(pinned);
-  if (saves || any_work(window, may_write_harmlessly)) unwatched_.checkpoint();
+bool HostGuard::puts_pinned_back() const {
+  return !busy_ && (watch_.watches_pinned_ || unwatched_.covered_bytes() > 0);
 }
 
-std::optional<Refusal> HostGuard::judge(const Work& work, const wire::Traffic& traffic) {
-  if (traffic.writes_peer)
-    notices_.push_back({NoticeKind::host_memory_changed, "a kernel wrote another GPU's memory"});
-  std::optional<Refusal> why = traffic.uses_host ? judge_host_use(work, traffic.writes_host) : std::nullopt;
-  if (traffic.uses_peer) {
-    why = {SkipReason::shared_with_others, "another GPU's memory"};
-    watch_.users_.ban(work.kernel, *why);
+void HostGuard::keep_unwatched() {
+  const std::vector<Range>& pinned = watch_.outside_.pinned;
+  unwatched_.track(pinned);
+  if (!busy_ && unwatched_.uncovered_bytes(pinned) <= watch_.tools_.store.room()) unwatched_.cover(pinned);
+  unwatched_.checkpoint();
+}
+
+std::optional<Refusal> HostGuard::judge(const Work& work, std::span<const wire::Traffic> kernels) {
+  std::optional<Refusal> why;
+  for (const wire::Traffic& traffic : kernels) {
+    if (traffic.writes_peer) own_up("a kernel wrote another GPU's memory");
+    if (traffic.uses_peer) {
+      why = watch_.users_.ban(work.kernel, {SkipReason::shared_with_others, "another GPU's memory"});
+    }
+    if (!traffic.uses_host || (work.host_use == HostUse::known && watch_.watches_pinned_)) continue;
+    if (traffic.was_preempted) {
+      if (!if_pinned_changed_)
+        if_pinned_changed_ = {NoticeKind::memory_in_doubt,
+                              "pinned memory, while another process blurred the counters"};
+      continue;
+    }
+    if (traffic.writes_host) judge_host_write(work);
+    // What a kernel prints travels through host memory.
+    if (!why && (!work.prints || work.host_use == HostUse::suspected)) why = refuse_host_user(work);
   }
   if (!why && work.host_use == HostUse::suspected) watch_.users_.acquit(work.kernel, watch_.suspected_);
   return why;
 }
 
-std::optional<Refusal> HostGuard::judge_host_use(const Work& work, bool writes) {
-  if (work.host_use == HostUse::known && watch_.watches_pinned_) return std::nullopt;
-  const bool is_undone = !busy_ && (watch_.watches_pinned_ || unwatched_.covered_bytes() > 0);
-  if (writes && may_write_harmlessly(work) && (work.prints || !has_unsaved_memory())) {
-    may_have_written_ = !is_undone;
-  } else if (writes && (!is_undone || has_unsaved_memory())) {
-    notices_.push_back({NoticeKind::host_memory_changed,
-                        busy_ ? "a kernel wrote host memory, which cannot be put back beside " + busy_->detail
-                              : "a kernel wrote host memory that kprof may not have saved"});
+void HostGuard::judge_host_write(const Work& work) {
+  // A suspected kernel has only just run, and changed nothing: the same write again does no harm.
+  if (work.prints || (work.host_use == HostUse::suspected && !has_unsaved_memory())) {
+    if_pinned_changed_ = {NoticeKind::host_memory_changed,
+                          "a kernel wrote host memory, and pinned memory changed"};
+  } else if (busy_) {
+    own_up("a kernel wrote host memory, which cannot be put back beside " + busy_->detail);
+  } else if (!puts_pinned_back() || has_unsaved_memory()) {
+    own_up("a kernel wrote host memory that kprof may not have saved");
+  } else {
+    // In case a thread wakes, and it is not put back after all.
+    if_pinned_changed_ = {NoticeKind::host_memory_changed, "a kernel wrote host memory, and a thread woke"};
   }
-  if (work.prints && work.host_use != HostUse::suspected) return std::nullopt;
-  if (has_unsaved_memory()) {
-    const Refusal why = watch_.outside_.has_more ? Refusal{SkipReason::shared_with_others, "host memory"}
-                                                 : Refusal{SkipReason::pageable_memory};
-    watch_.users_.ban(work.kernel, why);
-    return why;
-  }
+}
+
+Refusal HostGuard::refuse_host_user(const Work& work) {
+  if (watch_.outside_.has_more)
+    return watch_.users_.ban(work.kernel, {SkipReason::shared_with_others, "host memory"});
+  if (has_unsaved_memory()) return watch_.users_.ban(work.kernel, {SkipReason::pageable_memory});
   watch_.users_.confirm(work.kernel);
   return busy_.value_or(found_too_late());
 }
@@ -116,21 +127,15 @@ std::vector<wire::Notice> HostGuard::put_back() {
   } catch (const Refusal& why) {
     busy_ = why;
   }
-  if (!busy_) {
-    restore_end();
-  } else if (has_rewound_) {
-    restore_end();
-    notices_.push_back({NoticeKind::host_memory_changed, "it was rewound when " + busy_->detail + " woke"});
-  } else if (watch_.watched_.compare(end_) > 0 ||
-             (unwatched_.covered_bytes() > 0 && unwatched_.compare(0) > 0)) {
-    notices_.push_back({NoticeKind::host_memory_changed,
-                        "host memory changed during it, by a kernel or by " + busy_->detail});
+  if (!busy_ || has_rewound_) restore_end();
+  if (busy_ && has_rewound_) {
+    own_up("it was rewound when " + busy_->detail + " woke");
+  } else if (busy_ && watch_.watched_.compare(end_) > 0) {
+    own_up("host memory changed during it, by a kernel or by " + busy_->detail);
   }
-  if (may_have_written_ && unwatched_.compare(0) > 0) {
-    notices_.push_back(
-        {NoticeKind::host_memory_changed, "pinned memory changed during it, and a kernel wrote host memory"});
-  }
-  if (foreign_.compare(0) > 0) notices_.push_back({NoticeKind::shared_memory_changed});
+  if (if_pinned_changed_ && unwatched_.compare(0) > 0) notices_.push_back(*if_pinned_changed_);
+  if (foreign_.compare(0) > 0)
+    notices_.push_back({NoticeKind::memory_in_doubt, "memory shared with another process or API"});
   return std::move(notices_);
 }
 

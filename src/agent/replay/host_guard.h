@@ -14,8 +14,8 @@ class HostGuard {
 
   // Whether the kernels must first run once under the counters that show their traffic.
   bool needs_audit() const { return needs_audit_; }
-  // Takes note of what an audit saw of one kernel, and says why its work must not run again.
-  std::optional<Refusal> judge(const Work& work, const wire::Traffic& traffic);
+  // Takes note of what an audit saw of the work's kernels, and says why it must not run again.
+  std::optional<Refusal> judge(const Work& work, std::span<const wire::Traffic> kernels);
 
   // Throws Refusal if a thread has woken.
   void begin_pass();
@@ -29,14 +29,20 @@ class HostGuard {
 
  private:
   bool has_unsaved_memory() const;
-  std::optional<Refusal> judge_host_use(const Work& work, bool writes);
-  void keep_unwatched(const Window& window);
+  void look_at_threads();
+  void judge_host_write(const Work& work);
+  Refusal refuse_host_user(const Work& work);
+  void own_up(std::string how) {
+    notices_.push_back({wire::NoticeKind::host_memory_changed, std::move(how)});
+  }
+  void keep_unwatched();
+  bool puts_pinned_back() const;
   void restore_end();
 
   HostWatch& watch_;
   ParkedCheck still_parked_;     // null if threads run, or nothing needs it
   std::optional<Refusal> busy_;  // names the thread
-  Snapshot unwatched_;           // pinned memory as the real run left it: saved, only hashed, or neither
+  Snapshot unwatched_;           // pinned memory as the real run left it: saved or only hashed
   Snapshot foreign_;             // only hashed
   Snapshot::Checkpoint end_ = 0;
   std::optional<Snapshot::Checkpoint> rewound_to_;
@@ -44,7 +50,8 @@ class HostGuard {
   bool rewinds_ = false;
   bool repeats_copies_ = false;
   bool has_rewound_ = false;
-  bool may_have_written_ = false;  // pinned memory that is not saved; its hashes decide
+  // What a change of pinned memory that is not put back would mean; an audit alone could not tell.
+  std::optional<wire::Notice> if_pinned_changed_;
   std::vector<wire::Notice> notices_;
 };
 

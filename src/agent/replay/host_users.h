@@ -26,7 +26,9 @@ class HostUsers {
   void acquit(std::uint32_t kernel, std::span<const Range> pinned) {
     for (const Range& range : pinned) acquitted_.insert({kernel, range});
   }
-  void ban(std::uint32_t kernel, const Refusal& why) { banned_.try_emplace(kernel, why); }
+  const Refusal& ban(std::uint32_t kernel, const Refusal& why) {
+    return banned_.try_emplace(kernel, why).first->second;
+  }
 
  private:
   std::set<std::uint32_t> confirmed_;

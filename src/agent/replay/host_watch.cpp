@@ -82,8 +82,7 @@ void HostWatch::stop_watching_pinned() {
   track();
 }
 
-// Whether some of them are memory that no audit can vouch for.
-bool HostWatch::are_watched_for_good(std::span<const Range> blocks) const {
+bool HostWatch::watches_any(std::span<const Range> blocks) const {
   return std::ranges::any_of(blocks, [&](Range block) {
     const auto after = std::ranges::upper_bound(to_watch_, block.begin, {}, &Range::begin);
     return after != to_watch_.begin() && std::prev(after)->contains(block.begin);
@@ -120,7 +119,7 @@ bool HostWatch::after(Work& work) {
   } catch (const Refusal&) {
     // Another thread may have made the change.
     stop_watching_pinned();
-    if (suspects_changed || are_watched_for_good(changed)) throw;
+    if (suspects_changed || watches_any(changed)) throw;
     return suspected;
   }
   if (suspects_changed && !watches_pinned_) {

@@ -55,7 +55,7 @@ class HostWatch {
   void track();
   // Leaves it to an audit, if there can be one.
   void stop_watching_pinned();
-  bool are_watched_for_good(std::span<const Range> blocks) const;
+  bool watches_any(std::span<const Range> blocks) const;
   std::vector<Range> checkpoint();
 
   HostTools tools_;

@@ -5,11 +5,14 @@
 namespace kprof::agent {
 namespace {
 
+std::size_t kernels_in(const Work& work) {
+  return std::ranges::count(work.operations, true, &Operation::is_kernel);
+}
+
 std::size_t kernels_in(const Window& window) {
   std::size_t count = 0;
   for (const Segment& segment : window) {
-    for (const Work& work : segment.works)
-      count += std::ranges::count(work.operations, true, &Operation::is_kernel);
+    for (const Work& work : segment.works) count += kernels_in(work);
   }
   return count;
 }
@@ -83,25 +86,28 @@ void Replayer::drop_work_that_stalls(Window& window) {
   }
 }
 
+std::vector<wire::Traffic> Replayer::audit(const Window& window) {
+  const std::size_t kernels = kernels_in(window);
+  if (kernels == 0) return {};
+  const auto run = [&](Passes& passes) { run_passes(passes, [&] { run_every_kernel(window, passes); }); };
+  std::vector<wire::Traffic> traffic = counters_.audit(0, kernels, run);
+  if (std::ranges::none_of(traffic, &wire::Traffic::uses_host)) return traffic;
+  return counters_.audit(1, kernels, run);
+}
+
 // What follows such work in its segment would lack its results, and goes with it.
 void Replayer::drop_work_that_fails_audit(Window& window) {
-  const std::size_t kernels = kernels_in(window);
-  if (kernels == 0) return;
-  std::unique_ptr<Collection> collection = counters_.collect_audit(kernels);
-  run_passes(*collection, [&] { run_every_kernel(window, *collection); });
-  const std::vector<wire::Traffic> traffic = counters_.read_audit(collection->take_image(), kernels);
-  auto next = traffic.begin();
+  const std::vector<wire::Traffic> traffic = audit(window);
+  std::span left(traffic);
   for (Segment& segment : window) {
     std::optional<Refusal> why_not;
     std::size_t kept = 0;
     for (const Work& work : segment.works) {
-      wire::Traffic sum;
-      for (const Operation& operation : work.operations) {
-        if (operation.is_kernel) sum |= *next++;
-      }
-      const std::optional<Refusal> own = host_->judge(work, sum);
-      if (own || why_not) report_skipped(report_, launches_of({&work, 1}), own ? *own : *why_not);
-      if (own)
+      const auto own = left.first(kernels_in(work));
+      left = left.subspan(own.size());
+      const std::optional<Refusal> fault = host_->judge(work, own);
+      if (fault || why_not) report_skipped(report_, launches_of({&work, 1}), fault ? *fault : *why_not);
+      if (fault)
         why_not = {wire::SkipReason::not_replayable, "it follows a launch that uses memory outside the GPU"};
       if (!why_not) ++kept;
     }

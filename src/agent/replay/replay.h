@@ -27,6 +27,7 @@ class Replayer {
 
  private:
   void drop_work_that_stalls(Window& window);
+  std::vector<wire::Traffic> audit(const Window& window);
   void drop_work_that_fails_audit(Window& window);
   wire::Counters measure(const Window& window, std::span<const wire::LaunchId> launches,
                          std::uint32_t config);

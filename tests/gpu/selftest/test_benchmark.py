@@ -15,6 +15,7 @@ from benchmark.rows import ROWS
 BENCH = Path(__file__).resolve().parents[3] / "tools/bench"
 INSTRUCTIONS = "smsp__inst_executed.sum"
 DURATION = "gpu__time_duration.sum"
+OCCUPANCY = agreement.OCCUPANCY
 REQUESTS = "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum"
 
 
@@ -35,10 +36,9 @@ class Agreement(unittest.TestCase):
 
     def test_limits(self):
         for metric, ours, theirs, holds in (
-            ("t__x.sum", [105, 105, 900], [100] * 3, True),
-            ("t__x.sum", [94, 106, 100], [100] * 3, False),
-            ("t__x.avg.pct_of_peak", [3, 3, 50], [1] * 3, True),
-            ("t__x.pct", [93, 93, 90], [90] * 3, False),
+            (OCCUPANCY, [3, 3, 50], [1] * 3, True),
+            (OCCUPANCY, [93, 93, 90], [90] * 3, False),
+            (DURATION, [150] * 3, [100] * 3, True),
             (INSTRUCTIONS, [101, 100, 99], [100] * 3, True),
             (INSTRUCTIONS, [100, 100, 102], [100] * 3, False),
             ("t__x.sum", [0, 0, 5], [0] * 3, True),
@@ -127,9 +127,9 @@ class Verdict(unittest.TestCase):
         output = self.expect_met(step=18, seconds=(5, 2, 0.5, 0.5), measured=2)
         self.assertRegex(output, r"(?s)first 2 of 4 launches.*21\.0 times")
 
-    def test_timing_is_judged_only_over_a_whole_steady_row(self):
-        self.expect_met(changed={DURATION: 150}, measured=2)
-        self.assertIn("no target", self.expect_met(name="one-pass", changed={DURATION: 150}, step=0.5))
+    def test_occupancy_is_judged_only_over_a_whole_steady_row(self):
+        self.expect_met(changed={OCCUPANCY: 150}, measured=2)
+        self.assertIn("no target", self.expect_met(name="one-pass", changed={OCCUPANCY: 150}, step=0.5))
 
     def test_the_full_set_has_its_counts_judged(self):
         output = self.expect_met(name="full", others=[REQUESTS, "t__x.sum"], changed={"t__x.sum": 150})
@@ -140,7 +140,7 @@ class Verdict(unittest.TestCase):
             ({"step": 7.9}, "7.9 times"),
             ({"method": None}, "4 launches were not measured: it spun"),
             ({"changed": {INSTRUCTIONS: 102}}, INSTRUCTIONS),
-            ({"changed": {DURATION: 106}}, DURATION),
+            ({"changed": {OCCUPANCY: 103}}, OCCUPANCY),
             ({"changed": {INSTRUCTIONS: None}}, f"{INSTRUCTIONS}: no value for 4"),
             ({"value": "nan"}, f"{INSTRUCTIONS}: no value for 4"),
             ({"measured": 0}, "the baseline measured no launch"),

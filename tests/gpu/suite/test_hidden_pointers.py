@@ -1,8 +1,12 @@
 """The scripts that CI runs on the stand-in driver, on a real GPU."""
 
+import subprocess
+import time
+
 from suite.harness import GpuTest, Stage
-from suite.hidden_pointers import ASLEEP, BUSY
+from suite.hidden_pointers import ASLEEP, BUSY, PINNED
 from suite.random_scripts import random_script
+from suite.scripts import Script
 
 
 class ScriptTest(GpuTest):
@@ -28,6 +32,19 @@ class HiddenWhileAsleep(ScriptTest, scripts=ASLEEP):
 
 class HiddenWhileBusy(ScriptTest, scripts=BUSY):
     stage = Stage.QUIET
+
+
+class Preempted(ScriptTest, scripts={}):
+    """Another process's turns on the GPU show as traffic to host memory."""
+
+    stage = Stage.ALONE
+
+    def test_a_long_kernel_is_measured(self):
+        with subprocess.Popen(self.command("script", "new:d:device", *["linger:d"] * 60)) as other:
+            time.sleep(1)
+            self.check(Script(f"{PINNED} thread:running linger:d", outcomes="alone"))
+            self.expect(other.poll() is None, "the other process ended too soon")
+            other.kill()
 
 
 class RandomPrograms(ScriptTest, scripts={f"seed_{seed}": random_script(seed, 24) for seed in range(8)}):

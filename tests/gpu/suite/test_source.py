@@ -128,6 +128,14 @@ class SourceKeepsPrograms(SourceTest):
         if value_of(run.launches[-1], "source_instructions") is None:
             self.expect_message(run, "source_failed", "first context")
 
+    def test_graphs(self):
+        self.check("graphs", "branches_with_memset_and_copy")
+
+    def test_hopper(self):
+        if self.setup.gpu.architecture < 90:
+            self.skipTest("needs sm_90")
+        self.check("hopper", "cluster")
+
 
 class SourceOfNumba(SourceTest):
     needs_modules = ("numba",)
@@ -136,11 +144,3 @@ class SourceOfNumba(SourceTest):
         run = self.profile(SOURCE, self.command("with_numba.py"))
         self.expect_measured(run, 1, ("source_samples", "source_instructions"))
         self.expect_instructions_agree(run.launches)
-
-    def test_graphs(self):
-        self.check("graphs", "branches_with_memset_and_copy")
-
-    def test_hopper(self):
-        if self.setup.gpu.architecture < 90:
-            self.skipTest("needs sm_90")
-        self.check("hopper", "cluster")

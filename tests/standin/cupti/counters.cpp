@@ -85,9 +85,10 @@ void add_pass_to_image() {
 // A kernel that did not do the same in every pass has no values.
 double value_of(std::string_view counter, const Range& range) {
   const auto has = [&](std::string_view part) { return counter.find(part) != std::string_view::npos; };
-  const auto [blocks, instructions, host_reads, host_writes] = range.tally;
+  const auto [blocks, instructions, host_reads, host_writes, preemptions] = range.tally;
   if (!range.passes_agree) return std::nan("");
   if (has("ctas_launched")) return static_cast<double>(blocks);
+  if (has("ctas_restored")) return static_cast<double>(preemptions);
   if (has("aperture_sysmem.")) return static_cast<double>(host_reads + host_writes);
   if (has("aperture_sysmem_op_read")) return static_cast<double>(host_reads);
   return has("aperture") ? 0 : static_cast<double>(instructions);

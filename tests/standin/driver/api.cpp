@@ -136,10 +136,10 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice /*device*/) {
   return QUIET { std::strncpy(name, "Stand-in", size); };
 }
 
-// Each test's processes share a GPU of their own, and so a lock on its counters.
+// Each process has a GPU of its own, so that none waits for another's turn at the counters.
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice /*device*/) {
   return QUIET {
-    const std::array<std::uint64_t, 2> words{setting("GPU", getpid())};
+    const std::array<std::uint64_t, 2> words{static_cast<std::uint64_t>(getpid())};
     std::memcpy(uuid, words.data(), sizeof *uuid);
   };
 }

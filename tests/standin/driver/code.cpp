@@ -106,7 +106,13 @@ void Launch::run(Finished& done) const {
   done.threads = threads;
   done.tally.blocks = blocks;
   RunningKernel core(function->module, done.tally);
+  const auto start = std::chrono::steady_clock::now();
   function->twin->run(core, arguments.data());
+  if (setting("PROCESSES", 1) == 1) return;
+  // Another process takes its turns, and being preempted goes through host memory.
+  done.tally.preemptions = (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(100);
+  done.tally.host_reads += done.tally.preemptions;
+  done.tally.host_writes += done.tally.preemptions;
 }
 
 }  // namespace standin
