@@ -26,6 +26,9 @@ target_link_libraries(standin_cupti PRIVATE standin_driver -Wl,--no-as-needed ${
                                             ${KPROF_PERFWORKS_LIBRARY})
 set_target_properties(standin_cupti PROPERTIES NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/cupti)
 
+standin_library(shallow_dlopen libshallow-dlopen.so shallow_dlopen.cpp)
+set_target_properties(shallow_dlopen PROPERTIES COMPILE_OPTIONS -O2 LINK_OPTIONS "")
+
 set(folder ${PROJECT_BINARY_DIR}/libexec/kprof)
 file(GLOB sources CONFIGURE_DEPENDS programs/*.cpp)
 kprof_nvcc(${folder}/script.cubin programs/kernels.cu -cubin -arch=sm_${KPROF_TEST_ARCHITECTURE})
@@ -37,7 +40,7 @@ set_target_properties(script PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder} ENABL
 install(TARGETS script DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 install(FILES ${folder}/script.cubin DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 
-add_custom_target(standin DEPENDS script standin_cupti standin_nvml kprof kprof-agent kprof-shim kprof-osrt)
+add_custom_target(standin DEPENDS script shallow_dlopen standin_cupti standin_nvml kprof kprof-agent kprof-shim kprof-osrt)
 
 find_program(KPROF_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB modules CONFIGURE_DEPENDS test_*.py)
