@@ -187,8 +187,8 @@ Message explain(const wire::Notice& notice, const wire::Hello& process) {
           kWithoutReplay);
     case pageable_unwatched:
       return {Severity::note, "pageable_unwatched",
-              "kernels here can use plain host memory (HMM). Replay leaves out a launch that is passed such "
-              "memory, but would repeat the writes of one that finds it through a stored pointer",
+              "kernels here can use plain host memory. Replay leaves out a launch that is passed such "
+              "memory, but may repeat the writes of one that finds it through a stored pointer",
               "If the program's kernels do that, use --replay-mode application."};
     case gpu_shared:
       return {Severity::note, "gpu_shared",

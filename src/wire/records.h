@@ -282,7 +282,7 @@ enum class NoticeKind : std::uint8_t {
   killed,                 // as Settings::kill asks
   host_memory_changed,    // a replay may have changed memory outside the GPU for good; detail: how
   memory_in_doubt,        // memory changed during a replay, probably not by it; detail: which
-  pageable_unwatched,     // the GPU can move plain host memory to itself, where no audit sees it used
+  pageable_unwatched,     // kernels can use plain host memory, which an audit may not see
   gpu_shared,             // other processes use the GPU; detail: its name
 };
 

@@ -84,6 +84,9 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
     require();
     return require;
   }
+  ParkedCheck time_threads() override {
+    return [] {};
+  }
   HostAccess host_access() const override { return {}; }
   Rewind save_everything() override {
     return [this, saved = memory] { memory.restore_from(saved); };

@@ -44,6 +44,23 @@ class HiddenPointers(StandInTest):
         _, report = self.profile([], "new:x:exported mix:x@encoded")
         self.assertEqual(list(messages(report)), ["memory_in_doubt"])
 
+    def test_which_leaves_pinned_memory_as_safe_as_it_was(self):
+        start = f"{PINNED} new:x:exported"
+        self.check(Script(f"{start} set:h@encoded:0", outcomes="not_replayable"))
+        self.check(Script(f"{start} {BALLAST} mix:h@encoded:d", outcomes="not_replayable"))
+
+    def test_a_change_that_no_audit_explains_is_a_warning(self):
+        stalling = "capture mix:h@encoded:d branch await:f trunk set:f:1 join instantiate graph"
+        for steps in (
+            "thread:running say:h@encoded:d",
+            "thread:writing:h say:d",
+            f"thread:running {stalling}",
+        ):
+            with self.subTest(steps):
+                process, report = self.profile(["--wait-limit", "0.5"], f"{PINNED} new:f:device {steps}")
+                self.assertEqual(process.returncode, 0)
+                self.assertIn("memory_in_doubt", messages(report))
+
     def test_a_thread_that_is_ending_the_process_counts_as_asleep(self):
         for ending, status in (("_exit:0", 0), ("signal:15", -15)):
             process, report = self.profile([], f"{PINNED} {BALLAST} mix:h@encoded:d {ending}")
@@ -90,6 +107,7 @@ class OtherSystems(StandInTest):
             Script(f"{start} mix:d:h@stored touch:h close mix:d:h@stored", outcomes="pageable_memory " * 2)
         )
         self.check(Script(f"{start} mix:h@stored:d", changes=True))
+        self.assertIn("pageable_unwatched", messages(self.profile([], f"{start} say:h@stored:d")[1]))
 
     def test_a_gpu_that_migrates_pageable_memory(self):
         self.system(pageable_access=1)

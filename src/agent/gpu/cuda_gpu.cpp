@@ -4,6 +4,13 @@
 #include "agent/host/muted_stdout.h"
 
 namespace kprof::agent {
+namespace {
+
+void refuse_for(const std::optional<std::string>& thread) {
+  if (thread) throw Refusal{wire::SkipReason::host_thread_active, *thread};
+}
+
+}  // namespace
 
 CudaGpu::CudaGpu(const Driver& driver, Toolbox& toolbox, Progress& progress, const Gate& gate, Phases& phases,
                  CUcontext context, const wire::Device& device, const wire::Settings& settings,
@@ -32,12 +39,13 @@ bool CudaGpu::are_threads_parked() const { return !other_threads().wait_until_pa
 
 ParkedCheck CudaGpu::require_parked_threads() {
   constexpr std::chrono::milliseconds kTimeToPark{20};
-  const auto require = [](const std::optional<std::string>& active) {
-    if (active) throw Refusal{wire::SkipReason::host_thread_active, *active};
-  };
   const auto threads = std::make_shared<ParkedThreads>(other_threads());
-  require(threads->wait_until_parked(kTimeToPark));
-  return [=] { require(threads->stirred()); };
+  refuse_for(threads->wait_until_parked(kTimeToPark));
+  return [=] { refuse_for(threads->stirred()); };
+}
+
+ParkedCheck CudaGpu::time_threads() {
+  return [earlier = cpu_times()] { refuse_for(ran_since(earlier)); };
 }
 
 Rewind CudaGpu::save_everything() {

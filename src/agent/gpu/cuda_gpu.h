@@ -19,6 +19,7 @@ class CudaGpu : public Gpu {
   bool wait_idle(Patience patience) override;
   bool has_finished(Ticket ticket) override { return progress_.has_finished(ticket); }
   ParkedCheck require_parked_threads() override;
+  ParkedCheck time_threads() override;
   // Without waiting for any to fall asleep.
   bool are_threads_parked() const;
   HostAccess host_access() const override { return host_access_; }

@@ -51,14 +51,15 @@ bool sleeps_until_woken(pid_t thread) {
 
 // The kernel's encoding of a thread's CPU clock, which pthread_getcpuclockid offers only for a pthread_t.
 std::int64_t cpu_time(pid_t thread) {
-  timespec time{};
+  timespec time{.tv_sec = -1};  // if it has ended
   clock_gettime(static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3 | 6), &time);
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
 std::string describe(pid_t thread) {
   const bool is_hidden = task_file(gettid(), "syscall").empty();
-  return name_of(thread) + " (thread " + std::to_string(thread) +
+  const std::string name = name_of(thread);
+  return (name.empty() ? "one that has ended" : name) + " (thread " + std::to_string(thread) +
          (is_hidden ? ", which this system does not show asleep)" : ")");
 }
 
@@ -77,6 +78,23 @@ std::optional<std::string> asynchronous_io() {
 }
 
 }  // namespace
+
+CpuTimes cpu_times() {
+  CpuTimes times;
+  std::error_code ignored;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
+    if (const pid_t thread = std::stoi(task.path().filename()); thread != gettid())
+      times[thread] = cpu_time(thread);
+  }
+  return times;
+}
+
+std::optional<std::string> ran_since(const CpuTimes& earlier) {
+  for (const auto& [thread, time] : earlier) {
+    if (cpu_time(thread) != time && !is_ours_or_the_drivers(name_of(thread))) return describe(thread);
+  }
+  return std::nullopt;
+}
 
 std::optional<std::string> ParkedThreads::look(CpuTimes& times) const {
   times.clear();

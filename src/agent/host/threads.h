@@ -12,6 +12,13 @@
 
 namespace kprof::agent {
 
+using CpuTimes = std::map<pid_t, std::int64_t>;
+
+// Of every thread but the caller.
+CpuTimes cpu_times();
+// Names one of the application's that has run, or ended.
+std::optional<std::string> ran_since(const CpuTimes& earlier);
+
 // Shows that no other thread of the application can touch memory. A thread is *parked* if it sleeps on a
 // futex with no timeout: only another thread wakes it, so while all are parked, all stay parked. The answers
 // name a thread that is not parked, or are empty.
@@ -27,8 +34,6 @@ class ParkedThreads {
   std::optional<std::string> stirred() const;
 
  private:
-  using CpuTimes = std::map<pid_t, std::int64_t>;
-
   std::optional<std::string> look(CpuTimes& times) const;
 
   std::function<bool(pid_t)> is_held_;

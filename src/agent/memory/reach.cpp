@@ -43,10 +43,11 @@ void MemoryView::add(const Region& region) {
 void MemoryView::add_outside(const Region& region, Kind kind, bool own) {
   if (kind == Kind::foreign) {
     outside_.has_more = true;
+    outside_.has_more_on_host = outside_.has_more_on_host || region.opaque;
     if (own && !region.opaque) outside_.foreign.push_back(region.range);
   } else if (region.opaque ||
              (region.owner.context != viewer_.context && !gpu_.can_use(region.range.begin))) {
-    outside_.has_more = true;
+    outside_.has_more = outside_.has_more_on_host = true;
   } else {
     (kind == Kind::pinned ? outside_.pinned : outside_.managed).push_back(region.range);
   }

@@ -27,6 +27,7 @@ struct OutsideMemory {
   std::vector<Range> managed;
   std::vector<Range> foreign;  // the part that kprof may read
   bool has_more = false;       // there is some that kprof must never write
+  bool has_more_on_host = false;
 };
 
 // One context's view of the address space. Like a conservative garbage collector, it takes every aligned word

@@ -61,7 +61,7 @@ class Translator {
   }
 
   Step::Action operator()(const Memset& memset) {
-    work_.pointers.push_back(memset.dst);
+    use(memset.dst);
     return [memset, &driver = driver_](CUstream stream) { issue(driver, memset, stream); };
   }
 
@@ -77,12 +77,12 @@ class Translator {
                                : copy.dstPitch * std::max(copy.dstHeight, copy.Height) * copy.Depth));
       return {};
     }
-    work_.pointers.push_back(to);
+    use(to);
     if (from != 0 && is_left_out(from)) {
       if (!linear || copy.WidthInBytes > kLargestUpload) refuse("an upload that is pitched or over 256 MiB");
       return upload(Range::at(from, copy.WidthInBytes), to);
     }
-    work_.pointers.push_back(from);
+    use(from);
     return repeat(copy, driver_);
   }
 
@@ -94,6 +94,12 @@ class Translator {
   }
 
  private:
+  void use(Address address) {
+    work_.pointers.push_back(address);
+    const Region* region = space_.find(address);
+    if (region != nullptr && is_host_shared(region->kind)) work_.uses_host_memory = true;
+  }
+
   bool is_left_out(Address address) const {
     const Region* region = space_.find(address);
     return region == nullptr || (region->kind == Kind::pinned && !given_to_kernels_.contains(region));

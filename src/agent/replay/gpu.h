@@ -39,6 +39,8 @@ class Gpu {
 
   // Throws Refusal unless every other application thread is asleep until woken.
   virtual ParkedCheck require_parked_threads() = 0;
+  // Cheap, and for threads in any state: the check throws if one has run since.
+  virtual ParkedCheck time_threads() = 0;
   virtual HostAccess host_access() const = 0;
 
   // Saves the whole context, even what has no address. Slow. Throws Refusal.

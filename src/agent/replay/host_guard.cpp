@@ -27,7 +27,9 @@ HostGuard::HostGuard(HostWatch& watch, const Window& window)
   rewinds_ = rewinds_ || repeats_copies_;
 
   const bool has_unwatched = !watch.watches_pinned_ && !outside.pinned.empty();
-  needs_audit_ = (has_unwatched || has_unsaved_memory()) && watch.tools_.counters.can_audit();
+  needs_audit_ =
+      (has_unwatched || outside.has_more || has_unsaved_memory()) && watch.tools_.counters.can_audit();
+  for (const Segment& segment : window) unjudged_works_ += needs_audit_ ? segment.works.size() : 0;
   if (has_unwatched) keep_unwatched();
   foreign_.track(outside.foreign);
   foreign_.checkpoint();
@@ -44,7 +46,7 @@ void HostGuard::look_at_threads() {
 }
 
 bool HostGuard::has_unsaved_memory() const {
-  return watch_.outside_.has_more || watch_.tools_.gpu.host_access().reaches_pageable;
+  return watch_.outside_.has_more_on_host || watch_.tools_.gpu.host_access().reaches_pageable;
 }
 
 bool HostGuard::puts_pinned_back() const {
@@ -59,6 +61,7 @@ void HostGuard::keep_unwatched() {
 }
 
 std::optional<Refusal> HostGuard::judge(const Work& work, std::span<const wire::Traffic> kernels) {
+  --unjudged_works_;
   std::optional<Refusal> why;
   for (const wire::Traffic& traffic : kernels) {
     if (traffic.writes_peer) own_up("a kernel wrote another GPU's memory");
@@ -67,24 +70,28 @@ std::optional<Refusal> HostGuard::judge(const Work& work, std::span<const wire::
     }
     if (!traffic.uses_host || (work.host_use == HostUse::known && watch_.watches_pinned_)) continue;
     if (traffic.was_preempted) {
-      if (!if_pinned_changed_)
-        if_pinned_changed_ = {NoticeKind::memory_in_doubt,
-                              "pinned memory, while another process blurred the counters"};
+      doubt("while another process blurred the counters");
       continue;
     }
     if (traffic.writes_host) judge_host_write(work);
-    // What a kernel prints travels through host memory.
-    if (!why && (!work.prints || work.host_use == HostUse::suspected)) why = refuse_host_user(work);
+    if (!why && !may_only_print(work)) why = refuse_host_user(work);
   }
   if (!why && work.host_use == HostUse::suspected) watch_.users_.acquit(work.kernel, watch_.suspected_);
   return why;
 }
 
+// What a kernel prints travels through host memory.
+bool HostGuard::may_only_print(const Work& work) {
+  return work.prints && work.host_use != HostUse::suspected && (busy_ || unwatched_.compare(0) == 0);
+}
+
+void HostGuard::doubt(const std::string& when) {
+  if (!if_pinned_changed_) if_pinned_changed_ = {NoticeKind::memory_in_doubt, "pinned memory, " + when};
+}
+
 void HostGuard::judge_host_write(const Work& work) {
-  // A suspected kernel has only just run, and changed nothing: the same write again does no harm.
-  if (work.prints || (work.host_use == HostUse::suspected && !has_unsaved_memory())) {
-    if_pinned_changed_ = {NoticeKind::host_memory_changed,
-                          "a kernel wrote host memory, and pinned memory changed"};
+  if (work.prints && (busy_ || may_only_print(work))) {
+    doubt("while a kernel printed");
   } else if (busy_) {
     own_up("a kernel wrote host memory, which cannot be put back beside " + busy_->detail);
   } else if (!puts_pinned_back() || has_unsaved_memory()) {
@@ -96,7 +103,7 @@ void HostGuard::judge_host_write(const Work& work) {
 }
 
 Refusal HostGuard::refuse_host_user(const Work& work) {
-  if (watch_.outside_.has_more)
+  if (watch_.outside_.has_more_on_host)
     return watch_.users_.ban(work.kernel, {SkipReason::shared_with_others, "host memory"});
   if (has_unsaved_memory()) return watch_.users_.ban(work.kernel, {SkipReason::pageable_memory});
   watch_.users_.confirm(work.kernel);
@@ -106,6 +113,7 @@ Refusal HostGuard::refuse_host_user(const Work& work) {
 void HostGuard::begin_pass() {
   if (rewinds_) still_parked_();
   rewound_to_.reset();
+  has_run_ = true;
 }
 
 void HostGuard::rewind(const Work& work) {
@@ -133,6 +141,7 @@ std::vector<wire::Notice> HostGuard::put_back() {
   } else if (busy_ && watch_.watched_.compare(end_) > 0) {
     own_up("host memory changed during it, by a kernel or by " + busy_->detail);
   }
+  if (has_run_ && unjudged_works_ > 0) doubt("while kernels ran that could not be audited");
   if (if_pinned_changed_ && unwatched_.compare(0) > 0) notices_.push_back(*if_pinned_changed_);
   if (foreign_.compare(0) > 0)
     notices_.push_back({NoticeKind::memory_in_doubt, "memory shared with another process or API"});

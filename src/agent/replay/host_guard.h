@@ -30,6 +30,8 @@ class HostGuard {
  private:
   bool has_unsaved_memory() const;
   void look_at_threads();
+  bool may_only_print(const Work& work);
+  void doubt(const std::string& when);
   void judge_host_write(const Work& work);
   Refusal refuse_host_user(const Work& work);
   void own_up(std::string how) {
@@ -49,7 +51,9 @@ class HostGuard {
   bool needs_audit_ = false;
   bool rewinds_ = false;
   bool repeats_copies_ = false;
+  bool has_run_ = false;
   bool has_rewound_ = false;
+  std::size_t unjudged_works_ = 0;
   // What a change of pinned memory that is not put back would mean; an audit alone could not tell.
   std::optional<wire::Notice> if_pinned_changed_;
   std::vector<wire::Notice> notices_;

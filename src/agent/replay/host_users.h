@@ -13,9 +13,10 @@ namespace kprof::agent {
 class HostUsers {
  public:
   // Throws Refusal for a banned kernel.
-  HostUse use_of(std::uint32_t kernel, const Reach& reach) const {
+  HostUse use_of(const Work& work, const Reach& reach) const {
+    const std::uint32_t kernel = work.kernel;
     if (const auto ban = banned_.find(kernel); ban != banned_.end()) throw Refusal(ban->second);
-    if (reach.has_managed || confirmed_.contains(kernel)) return HostUse::known;
+    if (work.uses_host_memory || reach.has_managed || confirmed_.contains(kernel)) return HostUse::known;
     if (reach.host_shared.empty()) return HostUse::unseen;
     const auto is_acquitted = [&](Range range) { return acquitted_.contains({kernel, range}); };
     return std::ranges::all_of(reach.host_shared, is_acquitted) ? HostUse::acquitted : HostUse::suspected;

@@ -37,7 +37,7 @@ bool HostWatch::wants_pinned(const OutsideMemory& outside) const {
 
 ParkedCheck HostWatch::judge(Work& work, const Reach& reach, const MemoryView& view) {
   const OutsideMemory& outside = view.outside();
-  work.host_use = users_.use_of(work.kernel, reach);
+  work.host_use = users_.use_of(work, reach);
   const bool must_be_alone =
       work.host_use == HostUse::known ||
       // Saving everything rewinds even the shared memory that the launch does not reach.
@@ -100,6 +100,7 @@ std::vector<Range> HostWatch::checkpoint() {
 }
 
 void HostWatch::before(Work& work) {
+  no_thread_ran_ = tools_.gpu.time_threads();
   if (work.is_under_suspicion()) {
     suspects_.clear();
     suspects_.track(suspected_);
@@ -115,6 +116,7 @@ bool HostWatch::after(Work& work) {
   const std::vector<Range> changed = checkpoint();
   if (changed.empty() && !suspects_changed) return suspected;
   try {
+    no_thread_ran_();
     tools_.gpu.require_parked_threads();
   } catch (const Refusal&) {
     // Another thread may have made the change.

@@ -68,6 +68,7 @@ class HostWatch {
   std::vector<Range> to_watch_;
   std::vector<Range> to_cover_;
   ParkedCheck alone_;
+  ParkedCheck no_thread_ran_;  // since before()
   bool watches_pinned_ = true;
   std::optional<Snapshot::Checkpoint> state_;  // the earliest checkpoint that equals the latest
   std::vector<Range> lost_;                    // some state of these cannot be brought back

@@ -40,6 +40,7 @@ struct Work {
   std::vector<Address> pointers;  // every word it is given that may be an address
   std::uint32_t kernel = 0;       // identifies work that behaves alike
   bool prints = false;
+  bool uses_host_memory = false;   // in a memset or copy that is repeated, which no audit sees
   bool uses_hidden_state = false;  // such as the device heap, which no snapshot holds
 
   // The host feeds it or reads from it midway, or its parts may run side by side: it gets a segment of its

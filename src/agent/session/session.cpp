@@ -15,11 +15,6 @@ using namespace std::chrono_literals;
 constexpr auto kOldestWindow = 10s;
 constexpr auto kLongestWithoutLaunch = 2s;
 
-bool migrates_pageable_memory(const wire::Device& device) {
-  return device.attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS] != 0 &&
-         device.attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES] == 0;
-}
-
 }  // namespace
 
 Session::Session(const Driver& cuda_driver, const Cupti& cupti_library, Link& kprof_link,
@@ -61,7 +56,7 @@ const Device& Session::device(int ordinal) {
   Device found{probe_device(driver, cupti, ordinal)};
   found.plan = link.ask<wire::Plan>(found.description);
   if (!found.plan.configs.empty() && !settings.application_replay &&
-      migrates_pageable_memory(found.description))
+      found.description.attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS] != 0)
     link.send(wire::Notice{wire::NoticeKind::pageable_unwatched});
   if ((found.plan.configs.empty() || settings.per_launch_config) && !durations_) {
     durations_ =

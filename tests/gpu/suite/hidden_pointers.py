@@ -30,6 +30,9 @@ ASLEEP = {
         f"{PINNED} {BALLAST} stir:d mix:h@encoded:d stir:d close mix:h@encoded:d",
         outcomes="alone not_replayable not_replayable alone",
     ),
+    "a_printing_kernel_and_much_pinned_memory": Script(
+        f"{PINNED} {BALLAST} say:h@encoded:d close say:h@encoded:d", outcomes="not_replayable alone"
+    ),
     # The window is overdue while the only thread is at work.
     "long_after_the_launch": Script(
         f"{PINNED} {BALLAST} mix:h@encoded:d compute:h:2600", outcomes="not_replayable"
@@ -43,7 +46,21 @@ BUSY = {
         "-k mix",
         changes=True,
     ),
-    "a_printing_kernel_is_owned_up_to": Script(f"{PINNED} thread:running say:h@encoded:d", changes=True),
+    "a_graph_that_fills_pinned_memory": Script(
+        f"{PINNED} thread:running capture fill:h mix:d instantiate graph graph touch:h",
+        outcomes="host_thread_active " * 2,
+    ),
+    "a_graph_that_copies_to_what_its_kernel_is_given": Script(
+        f"{PINNED} thread:running capture copy:h:d linger:h instantiate graph touch:h",
+        outcomes="host_thread_active",
+    ),
+    "a_thread_that_raises_the_flag_and_ends": Script(
+        f"{PINNED} stir:d close thread:raising:h await:h sync", reasons=frozenset({"host_thread_active"})
+    ),
+    "a_write_by_a_thread_that_ends_is_not_the_kernels": Script(
+        f"{PINNED} stir:d close thread:raising:h linger:d thread:running linger:d",
+        outcomes="alone window window",
+    ),
     "writing_managed_is_prevented": Script(
         f"{MANAGED} thread:running mix:h@encoded:d", outcomes="host_thread_active"
     ),
@@ -56,8 +73,9 @@ BUSY = {
     "reading_pinned_is_not_measured": Script(
         f"{PINNED} thread:running stir:d mix:d:h@encoded touch:h", outcomes="alone host_thread_active"
     ),
-    "a_stored_pointer_that_changes_nothing": Script(
-        f"{PINNED} thread:running set:h@stored:0 touch:h set:h@stored:0", outcomes="host_thread_active " * 2
+    # A thread may have taken the first write, and would take the audit's too.
+    "a_write_that_left_no_change_is_owned_up_to": Script(
+        f"{PINNED} thread:running set:h@stored:0", changes=True
     ),
     "unused_pinned_memory": Script(f"{PINNED} thread:writing:h mix:d mix:d", outcomes="window window"),
     "printing": Script(f"{PINNED} thread:running say:d mix:d", outcomes="window window"),

@@ -25,7 +25,7 @@ class Script:
     options: str = ""
     reasons: frozenset = frozenset()  # for which any launch may go unmeasured
     outcomes: str = ""  # if given, each launch's method or reason
-    may_change: bool = False  # the program may be changed, if kprof says so and fails
+    may_change: bool = False  # the program may be changed, if kprof says so
     changes: bool = False  # kprof must say so
 
     def kprof_options(self):
@@ -37,6 +37,8 @@ class Script:
         owned_up = status == 1 and {error["code"] for error in errors} == {"memory_changed"}
         if self.changes or (self.may_change and owned_up):
             return [] if owned_up else [f"exit status {status}, with the errors {errors}"]
+        if self.may_change and any(message["code"] == "memory_in_doubt" for message in report["messages"]):
+            return []
         found = [f"error: {error['text']}" for error in errors]
         if self.outcomes and outcomes(report) != self.outcomes.split():
             found.append(f"the launches are {outcomes(report)}")

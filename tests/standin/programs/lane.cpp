@@ -232,6 +232,13 @@ bool Lane::use_host(const Step& step) {
 
 // One that writes counts up in the buffer's second word, and fails the script if that is ever rewound.
 void Lane::start_helper(const Step& step) {
+  if (step.at(1) == "raising") {
+    helpers_.emplace_back([&flag = buffer(step.at(2)).sample(0)] {
+      std::this_thread::sleep_for(milliseconds(150));
+      flag = 1;
+    });
+    return;
+  }
   volatile std::uint32_t* word = step.at(1) == "writing" ? &buffer(step.at(2)).sample(0) + 1 : nullptr;
   helpers_.emplace_back([this, word, parked = step[1] == "parked"] {
     if (parked) done_.wait(false);
