@@ -2,8 +2,10 @@
 
 set(KPROF_TEST_ARCHITECTURE 90 CACHE STRING "The compute capability that the GPU test programs are built for")
 
-set(KPROF_NVCC_FLAGS -std=c++20 -O2 -Werror all-warnings -Xcompiler=-Wall,-Wextra,-Werror
-                     -I${PROJECT_SOURCE_DIR}/src -ccbin ${CMAKE_CXX_COMPILER})
+set(KPROF_NVCC_FLAGS -std=c++20 -O2 -Xcompiler=-Wall,-Wextra -I${PROJECT_SOURCE_DIR}/src -ccbin ${CMAKE_CXX_COMPILER})
+if(KPROF_WERROR)
+  list(APPEND KPROF_NVCC_FLAGS -Werror all-warnings -Xcompiler=-Werror)
+endif()
 
 # kprof_nvcc(OUTPUT SOURCE [FLAG...]): the rule that makes the file OUTPUT from one .cu file.
 function(kprof_nvcc output source)

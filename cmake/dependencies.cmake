@@ -32,6 +32,9 @@ kprof_find_archive(dep_expat expat)
 kprof_find_archive(dep_sqlite sqlite3 Threads::Threads ${CMAKE_DL_LIBS} m)
 kprof_find_archive(dep_yaml yaml-cpp)
 kprof_find_archive(dep_zstd zstd Threads::Threads)
+kprof_find_archive(dep_zlib z)
+kprof_find_archive(dep_elf elf dep_zlib dep_zstd)
+kprof_find_archive(dep_dwarf dw dep_elf)
 
 # Debian ships no archive of these, so they travel in lib/kprof with the dependencies that a bare system lacks.
 include(${CMAKE_CURRENT_LIST_DIR}/bundle.cmake)
@@ -42,6 +45,9 @@ kprof_find_bundled(dep_minizip minizip minizip/unzip.h)  # which xlsxwriter brin
 find_path(KPROF_UTF8_INCLUDE utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 add_library(dep_utf8 INTERFACE)
 target_include_directories(dep_utf8 SYSTEM INTERFACE ${KPROF_UTF8_INCLUDE})
+
+find_package(nlohmann_json REQUIRED)
+add_library(dep_json ALIAS nlohmann_json::nlohmann_json)
 
 find_package(fmt REQUIRED)
 add_library(dep_fmt INTERFACE)

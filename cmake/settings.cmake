@@ -27,5 +27,5 @@ if(CCACHE)
 endif()
 
 # GCC 12 reports -Wrestrict inside std::string's operator+ for correct code.
-set(KPROF_WARNINGS -Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers
-                   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+set(KPROF_WARNINGS -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                   $<$<BOOL:${KPROF_WERROR}>:-Werror> $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)

@@ -9,6 +9,7 @@ endfunction()
 function(kprof_configure target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(${target} PRIVATE ${KPROF_WARNINGS})
+  target_compile_definitions(${target} PRIVATE KPROF_VERSION="${PROJECT_VERSION}")
 endfunction()
 
 # kprof_library(NAME [DEPENDENCY...]): the static library kprof_NAME, of this folder's .cpp files.

@@ -24,8 +24,7 @@ thread_local ThreadState thread_state{};
 class InAgent {
  public:
   InAgent() : errno_(errno), was_(std::exchange(thread_state.in_agent, true)) {}
-  InAgent(const InAgent&) = delete;
-  InAgent& operator=(const InAgent&) = delete;
+  InAgent(InAgent&&) = delete;
   ~InAgent() {
     thread_state.in_agent = was_;
     errno = errno_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/intercept/call_table.h"
-#include "shim/shim.h"
+#include "agent/shim/shim.h"
 
 namespace kprof::agent {
 

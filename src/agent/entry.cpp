@@ -10,7 +10,7 @@
 #include "agent/host/process.h"
 #include "agent/host/threads.h"
 #include "agent/trace/tracer.h"
-#include "base/toolkit.h"
+#include "common/base/toolkit.h"
 
 namespace kprof::agent {
 namespace {

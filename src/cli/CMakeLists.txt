@@ -1,10 +1,8 @@
-find_package(nlohmann_json REQUIRED)
-
+find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kprof ${sources})
 kprof_configure(kprof)
-target_compile_definitions(kprof PRIVATE KPROF_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kprof PRIVATE kprof_capture kprof_diff kprof_launch kprof_page kprof_remote nlohmann_json::nlohmann_json dep_fmt)
+target_link_libraries(kprof PRIVATE kprof_api kprof_page CLI11::CLI11)
 install(TARGETS kprof RUNTIME DESTINATION bin)
 
 set(man_page share/man/man1/kprof.1)

@@ -1,13 +1,12 @@
 #include "cli/attempts.h"
 
-#include "store/pending_file.h"
+#include "common/base/command.h"
+#include "report/store/pending_file.h"
 
 namespace kprof::cli {
 
 Attempts::Attempts() {
-  sigset_t broken_pipe;
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
+  const sigset_t broken_pipe = signal_set({SIGPIPE});
   pthread_sigmask(SIG_BLOCK, &broken_pipe, &earlier_mask_);
 }
 

@@ -1,35 +1,30 @@
-#include "cli/check.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
-#include <optional>
-#include <ostream>
 
-#include "catalog/chips.h"
-#include "catalog/names.h"
+#include "api/machine.h"
 #include "cli/columns.h"
-#include "evaluate/access.h"
-#include "evaluate/plan.h"
-#include "probe/probe.h"
-#include "source/options.h"
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "model/catalog/chips.h"
+#include "model/catalog/names.h"
+#include "model/source/options.h"
+#include "report/render/json_values.h"
 
 namespace kprof::cli {
 namespace {
 
 using catalog::Layout;
 using catalog::SectionInfo;
-using evaluate::AccessProblem;
-using Json = nlohmann::ordered_json;
 
-// What was found out about one chip, one GPU, or a machine without a usable GPU.
-struct Finding {
-  std::string heading;
-  std::optional<evaluate::Plan> plan;
-  std::optional<AccessProblem> problem;
-  Json details = Json::object();
-};
+constexpr const char* kUsage =
+    R"(Says what a GPU supports, what it does not and why, and how many passes it takes.
+
+  kprof check                                   this machine's GPUs, driver and counter permission
+  kprof check --chip sm_90 --section occupancy  any chip, with no GPU
+
+Usage: kprof check [options]
+)";
 
 std::size_t supported_count(const Layout& layout, const SectionInfo& section) {
   return std::ranges::count_if(
@@ -41,9 +36,9 @@ std::string status_of(const Layout& layout, const SectionInfo& section) {
   return supported == 0 ? "unsupported" : supported < section.rows.size() ? "partial" : "supported";
 }
 
-bool has_gap(const Finding& finding) {
-  if (finding.problem) return true;
-  const Layout& layout = finding.plan->layout();
+bool has_gap(const api::ChipCheck& check) {
+  if (check.problem) return true;
+  const Layout& layout = check.plan->layout();
   return !layout.warnings.empty() || std::ranges::any_of(layout.sections, [&](const SectionInfo& section) {
     return status_of(layout, section) != "supported";
   });
@@ -62,20 +57,21 @@ Json section_json(const Layout& layout, const SectionInfo& section) {
 }
 
 // One line, so that several chips make a file of JSON Lines.
-void print_json(const Finding& finding, std::ostream& out) {
+void print_json(const api::ChipCheck& check, std::ostream& out) {
   Json json{{"chip", nullptr}, {"passes", 0}, {"sections", Json::array()}, {"warnings", Json::array()}};
-  if (finding.plan) {
-    const Layout& layout = finding.plan->layout();
+  if (check.plan) {
+    const Layout& layout = check.plan->layout();
     json["chip"] = layout.chip;
-    json["passes"] = finding.plan->passes();
+    json["passes"] = check.plan->passes();
     for (const SectionInfo& section : layout.sections)
       json["sections"].push_back(section_json(layout, section));
     json["warnings"] = layout.warnings;
   }
-  json.update(finding.details);
-  if (finding.problem)
-    json["problem"] = {{"cause", finding.problem->cause}, {"way_out", finding.problem->way_out}};
-  out << json.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
+  if (check.driver)
+    json.update({{"driver", unless_empty(*check.driver)}, {"cupti", evaluate::cupti_version()}});
+  if (check.device) json.update({{"device", check.device->ordinal}, {"name", check.device->name}});
+  if (check.problem) json["problem"] = {{"cause", check.problem->cause}, {"way_out", check.problem->way_out}};
+  out << dump(json) << '\n';
 }
 
 // Each reason once, after the metrics that share it.
@@ -119,14 +115,6 @@ void print_plan(const evaluate::Plan& plan, std::ostream& out) {
   }
 }
 
-void print_text(const Finding& finding, std::ostream& out) {
-  out << finding.heading << '\n';
-  if (finding.problem)
-    out << "  Cannot read counters: " << finding.problem->cause << ".\n  " << finding.problem->way_out
-        << '\n';
-  if (finding.plan) print_plan(*finding.plan, out);
-}
-
 std::string chip_heading(const catalog::Tables& tables, const std::string& name) {
   const catalog::Chip* chip = tables.find_chip(name);
   if (chip == nullptr) return name.empty() ? "unknown chip" : name;
@@ -134,72 +122,62 @@ std::string chip_heading(const catalog::Tables& tables, const std::string& name)
                      catalog::compute_capability_text(chip->compute_capability));
 }
 
-std::string cuda_version_text(int version) {
-  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
-}
-
-AccessProblem machine_problem(const Machine& machine) {
-  const std::string instead = " To check a chip without its GPU, add --chip, as in --chip H100.";
-  switch (machine.state) {
-    case Machine::State::no_driver:
-      return {"no GPU can be used, because no NVIDIA driver is installed",
-              "Install one, or start the container with --gpus all." + instead};
-    case Machine::State::driver_too_old:
-      return {fmt::format("the driver supports CUDA {}, which is too old for {}",
-                          cuda_version_text(machine.driver_version), evaluate::cupti_name()),
-              "Update the driver." + instead};
-    case Machine::State::init_failed:
-      return {"CUDA does not start: " + machine.error, "See whether nvidia-smi works." + instead};
-    case Machine::State::no_gpu:
-    case Machine::State::ready:
-      break;
-  }
-  return {"the driver finds no GPU",
-          "See what nvidia-smi lists, and whether CUDA_VISIBLE_DEVICES hides it." + instead};
-}
-
-std::vector<Finding> check_machine(const catalog::Catalog& catalog, const catalog::Request& request) {
-  catalog.section_ids(request);  // a mistyped section is an error even without a GPU
-  const Machine machine = probe_machine();
-  const std::string driver = cuda_version_text(machine.driver_version);
-  const std::string versions = (machine.driver_version == 0 ? "no driver" : "driver for CUDA " + driver) +
+std::string heading_of(const catalog::Tables& tables, const api::ChipCheck& check) {
+  if (!check.driver) return chip_heading(tables, check.plan->layout().chip);
+  const std::string versions = (check.driver->empty() ? "no driver" : "driver for CUDA " + *check.driver) +
                                ", " + evaluate::cupti_name();
-  Json details{{"driver", machine.driver_version == 0 ? Json() : Json(driver)},
-               {"cupti", evaluate::cupti_version()}};
-  if (machine.devices.empty())
-    return {{"This machine: " + versions, std::nullopt, machine_problem(machine), details}};
-  std::vector<Finding> findings;
-  for (const wire::Device& device : machine.devices) {
-    details["device"] = device.ordinal;
-    details["name"] = device.name;
-    const auto problem = evaluate::access_problem(catalog, device);
-    findings.push_back({fmt::format("GPU {}: {}, {}\n  {}{}", device.ordinal, device.name,
-                                    chip_heading(catalog.tables(), device.chip), versions,
-                                    problem ? "" : ", counters permitted"),
-                        evaluate::Plan::for_device(catalog, request, device), problem, details});
-  }
-  return findings;
+  if (!check.device) return "This machine: " + versions;
+  return fmt::format("GPU {}: {}, {}\n  {}{}", check.device->ordinal, check.device->name,
+                     chip_heading(tables, check.device->chip), versions,
+                     check.problem ? "" : ", counters permitted");
 }
+
+void print_text(const catalog::Tables& tables, const api::ChipCheck& check, std::ostream& out) {
+  out << heading_of(tables, check) << '\n';
+  if (check.problem)
+    out << "  Cannot read counters: " << check.problem->cause << ".\n  " << check.problem->way_out << '\n';
+  if (check.plan) print_plan(*check.plan, out);
+}
+
+class Check : public Command {
+ public:
+  Check() : Command(kUsage, Operands::program) {
+    group("What to measure");
+    list("--chip", "A,B", request_.chips, "GH100, sm_90 or H100 (default: this machine's GPUs)");
+    list("--section", "NAME", request_.metrics.sections, "A section (default: every section); repeatable");
+    list("--set", "NAME", request_.metrics.sets, "A set of sections");
+    list("--metrics", "A,B", request_.metrics.metrics, "Portable or CUPTI names, or regex:PATTERN");
+    repeatable("--section-folder", "DIR", folders_, "Add your own metrics, sections and chips");
+    group("Output");
+    flag("--json", json_, "Write JSON");
+    flag("--strict", strict_, "Exit with 1 if anything is unsupported");
+  }
+
+  int run() override {
+    if (!operands_.empty()) {
+      throw UserError("kprof check does not expect '" + operands_.front() + "'",
+                      "Name a chip with --chip. To profile a program called check, write kprof ./check");
+    }
+    const catalog::Catalog catalog = catalog::Catalog::load(folders_);
+    const std::vector<api::ChipCheck> checks = api::check(catalog, request_);
+    print([&](std::ostream& out) {
+      for (const api::ChipCheck& check : checks) {
+        if (!json_ && &check != &checks.front()) out << '\n';
+        json_ ? print_json(check, out) : print_text(catalog.tables(), check, out);
+      }
+    });
+    return strict_ && std::ranges::any_of(checks, has_gap) ? kExitFailure : 0;
+  }
+
+ private:
+  api::ChipRequest request_;
+  Texts folders_;
+  bool json_ = false;
+  bool strict_ = false;
+};
 
 }  // namespace
 
-int run_check(const CheckOptions& options, std::ostream& out) {
-  const catalog::Catalog catalog = catalog::Catalog::load(options.section_folders);
-  catalog::Request request = options.request;
-  if (request.empty()) {
-    for (const catalog::Section& section : catalog.tables().sections) request.sections.push_back(section.id);
-  }
-  std::vector<Finding> findings;
-  if (options.chips.empty()) findings = check_machine(catalog, request);
-  for (const std::string& chip : evaluate::chips_named(catalog, options.chips)) {
-    findings.push_back(
-        {chip_heading(catalog.tables(), chip), evaluate::Plan::for_chip(catalog, request, chip)});
-  }
-  for (const Finding& finding : findings) {
-    if (!options.json && &finding != &findings.front()) out << '\n';
-    (options.json ? print_json : print_text)(finding, out);
-  }
-  return options.strict && std::ranges::any_of(findings, has_gap) ? 1 : 0;
-}
+std::unique_ptr<Command> check_command() { return std::make_unique<Check>(); }
 
 }  // namespace kprof::cli

@@ -10,7 +10,8 @@
 #include <iostream>
 #include <sstream>
 
-#include "base/unique_fd.h"
+#include "common/base/text.h"
+#include "common/base/unique_fd.h"
 
 namespace kprof::cli {
 namespace {
@@ -87,10 +88,9 @@ Destination::Destination(std::string log_file)
 }
 
 bool Destination::takes_colour() const {
-  const char* refused = std::getenv("NO_COLOR");
-  const char* terminal = std::getenv("TERM");
+  const std::string terminal = environment_variable("TERM");
   return !is_file() && isatty(standard_error_ ? STDERR_FILENO : STDOUT_FILENO) != 0 &&
-         (refused == nullptr || *refused == 0) && terminal != nullptr && std::strcmp(terminal, "dumb") != 0;
+         environment_variable("NO_COLOR").empty() && !terminal.empty() && terminal != "dumb";
 }
 
 void Destination::write(const StreamWriter& writer) const {
@@ -99,17 +99,13 @@ void Destination::write(const StreamWriter& writer) const {
                  "Send them to a file on a disk with room left, or to a program that reads them all.");
   } else if (can_be_replaced(path_)) {
     store::PendingFile file(path_, true);
-    write_and_publish(file, writer);
+    write_file(file.path(), path_, writer);
+    file.publish();
   } else if (is_stream(path_)) {
     write_file(path_, path_, writer);
   } else {
     overwrite_file(path_, writer);
   }
-}
-
-void write_and_publish(store::PendingFile& file, const StreamWriter& writer) {
-  write_file(file.path(), file.final_path(), writer);
-  file.publish();
 }
 
 void print(const StreamWriter& writer) { Destination("").write(writer); }

@@ -4,7 +4,7 @@
 #include <iosfwd>
 #include <string>
 
-#include "store/pending_file.h"
+#include "report/store/pending_file.h"
 
 namespace kprof::cli {
 
@@ -27,9 +27,6 @@ class Destination {
   std::string path_;  // empty for a standard stream
   bool standard_error_;
 };
-
-// Throws CannotWrite.
-void write_and_publish(store::PendingFile& file, const StreamWriter& writer);
 
 // To standard output. Throws CannotWrite.
 void print(const StreamWriter& writer);

@@ -2,20 +2,15 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <filesystem>
 
-#include "base/error.h"
-#include "base/rank.h"
-#include "launch/profile.h"
+#include "collect/run/profile.h"
+#include "common/base/rank.h"
 
 namespace kprof::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::array kOutputs = {"export", "save-stream", "log-file", "perfetto", "html", "xlsx", "sarif"};
-constexpr std::array kInputs = {"from-stream", "calibration", "cubin", "source"};
 
 bool exists(const std::string& path) {
   std::error_code ignored;
@@ -26,10 +21,6 @@ bool is_same_file(const std::string& one, const std::string& other) {
   std::error_code ignored;
   return fs::equivalent(one, other, ignored) || fs::weakly_canonical(fs::absolute(one), ignored) ==
                                                     fs::weakly_canonical(fs::absolute(other), ignored);
-}
-
-std::string value_of(const CommandLine& line, const char* option) {
-  return line.knows(option) ? line.last(option) : "";
 }
 
 std::string expand_once(const std::string& option, const std::string& pattern, const std::string& number) {
@@ -47,7 +38,7 @@ std::string expand_once(const std::string& option, const std::string& pattern, c
     if (letter == '%') {
       name += '%';
     } else if (letter == 'h') {
-      name += launch::host_name();
+      name += collect::host_name();
     } else if (letter == 'p') {
       name += std::to_string(getpid());
     } else if (letter == 'i') {
@@ -79,8 +70,6 @@ std::string with_extension(std::string path, const std::string& extension) {
   return path.ends_with(extension) ? path : path + extension;
 }
 
-}  // namespace
-
 std::string expand_name(const std::string& option, const std::string& pattern) {
   std::string name = expand_once(option, pattern, "1");
   if (name == expand_once(option, pattern, "2")) return name;
@@ -88,32 +77,41 @@ std::string expand_name(const std::string& option, const std::string& pattern) {
   return name;
 }
 
-void settle_file_names(CommandLine& line, const std::string& extension) {
+}  // namespace
+
+void FileNames::settle() const {
   std::vector<std::string> taken;
-  for (const char* option : kOutputs) {
-    const std::string pattern = value_of(line, option);
-    if (pattern.empty()) continue;
-    const std::string name =
-        expand_name(option, option == kOutputs[0] ? with_extension(pattern, extension) : pattern);
+  for (const auto& [option, name, extension] : outputs) {
+    if (name->empty()) continue;
+    *name = expand_name(option, option == "export" ? with_extension(*name, extension) : *name);
     for (const std::string& other : taken) {
-      if (is_same_file(name, other))
-        throw UserError("two options name the file " + name, "Give each a file of its own.");
+      if (is_same_file(*name, other))
+        throw UserError("two options name the file " + *name, "Give each a file of its own.");
     }
-    taken.push_back(name);
-    line.replace(option, name);
+    taken.push_back(*name);
   }
-  for (const char* option : kInputs) {
-    if (!value_of(line, option).empty()) refuse_to_overwrite(line, line.last(option));
+  for (const std::string* input : inputs) {
+    if (!input->empty()) refuse_to_overwrite(*input);
   }
 }
 
-void refuse_to_overwrite(const CommandLine& line, const std::string& input) {
-  for (const char* option : kOutputs) {
-    if (!value_of(line, option).empty() && is_same_file(line.last(option), input)) {
-      throw UserError(std::string("--") + option + " would overwrite " + input + ", which is to be read",
-                      "Give it another name.");
-    }
+void FileNames::refuse_to_overwrite(const std::string& input) const {
+  for (const Output& output : outputs) {
+    if (output.name->empty() || !is_same_file(*output.name, input)) continue;
+    throw UserError("--" + output.option + " would overwrite " + input + ", which is to be read",
+                    "Give it another name.");
   }
+}
+
+std::string find_capture(const std::string& command, const std::vector<std::string>& operands) {
+  if (operands.size() != 1) {
+    throw UserError(
+        "kprof " + command + " needs one capture, and was given " + std::to_string(operands.size()),
+        "Write kprof " + command + " FILE.kcap [options].");
+  }
+  const std::string& path = operands.front();
+  std::error_code ignored;
+  return !fs::is_regular_file(path, ignored) && exists(path + ".kcap") ? path + ".kcap" : path;
 }
 
 std::string find_report(const std::string& asked) {

@@ -1,23 +1,32 @@
 #pragma once
 
-// The files that options name.
+#include <string>
+#include <vector>
 
-#include "cli/command_line.h"
+#include "common/base/error.h"
 
 namespace kprof::cli {
 
-// With %h, %p, %r, %q{VARIABLE}, %i and %% replaced; %i by the first number from 1 that gives a new file.
-// Throws UserError, which names `option`.
-std::string expand_name(const std::string& option, const std::string& pattern);
+// The files that a command's options name; an absent one is empty. Throws UserError.
+struct FileNames {
+  struct Output {
+    std::string option;
+    std::string* name;
+    std::string extension;
+  };
 
-// Gives every option that names an output its final name, so that it stays the same for the whole run.
-// -o gains `extension` unless it has it. Throws UserError if two files of the command are the same.
-void settle_file_names(CommandLine& line, const std::string& extension);
+  // Gives every output its name for the whole run, with its extension and with %h, %p, %r, %q{VARIABLE}, %i
+  // and %% replaced; %i by the first number from 1 that gives a new file. No two files may be the same.
+  void settle() const;
+  void refuse_to_overwrite(const std::string& input) const;
 
-// Throws UserError if an output would replace `input`.
-void refuse_to_overwrite(const CommandLine& line, const std::string& input);
+  std::vector<Output> outputs;
+  std::vector<const std::string*> inputs;
+};
 
 // x.kprof where x or x.ncu-rep is missing: scripts that ran `ncu -o x` go on to import x.ncu-rep.
 std::string find_report(const std::string& asked);
+// The one operand, or with .kcap added if only that exists.
+std::string find_capture(const std::string& command, const std::vector<std::string>& operands);
 
 }  // namespace kprof::cli

@@ -1,22 +1,20 @@
 #pragma once
 
-#include <iosfwd>
-#include <string>
-#include <vector>
+#include "api/machine.h"
 
 namespace kprof::cli {
 
-struct ListOptions {
-  std::vector<std::string> chips;    // --chips; empty: this machine's GPUs
-  std::vector<std::string> metrics;  // --metrics narrows --query-metrics and lists their suffixes
-  std::vector<std::string> section_folders;
+struct Lists {
+  bool chips = false;
+  bool sections = false;
+  bool sets = false;
+  bool rules = false;
+  bool metrics = false;
+
+  bool any() const { return chips || sections || sets || rules || metrics; }
 };
 
-// Each returns the exit status and throws UserError.
-int run_list_chips(const ListOptions& options, std::ostream& out);
-int run_list_sections(const ListOptions& options, std::ostream& out);
-int run_list_sets(const ListOptions& options, std::ostream& out);
-int run_list_rules(const ListOptions& options, std::ostream& out);
-int run_query_metrics(const ListOptions& options, std::ostream& out);
+// The first that is asked for.
+void print_list(const Lists& lists, const catalog::Catalog& catalog, const api::ChipRequest& request);
 
 }  // namespace kprof::cli

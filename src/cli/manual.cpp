@@ -1,9 +1,9 @@
 #include "cli/manual.h"
 
-#include <algorithm>
 #include <ostream>
-#include <sstream>
 #include <utility>
+
+#include "common/base/text.h"
 
 namespace kprof::cli {
 namespace {
@@ -96,9 +96,8 @@ std::string roff(std::string_view text) {
 
 // Indented lines and those of the usage keep their form.
 void write_usage(const std::string& usage, std::ostream& out) {
-  std::istringstream lines(usage);
   bool verbatim = false;
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line : split(usage, '\n')) {
     const bool wanted = line.starts_with(' ') || line.starts_with("Usage:");
     if (std::exchange(verbatim, wanted) != wanted) out << (wanted ? ".nf\n" : ".fi\n");
     out << (line.empty() ? ".PP" : roff(line)) << '\n';
@@ -106,67 +105,64 @@ void write_usage(const std::string& usage, std::ostream& out) {
   if (verbatim) out << ".fi\n";
 }
 
-void write_options(const CommandSpec& spec, std::ostream& out) {
+void write_options(const Command& command, std::ostream& out) {
   std::string group;
-  for (const OptionSpec& option : spec.options) {
-    if (option.help == nullptr) continue;
+  for (const Command::OptionInfo& option : command.options()) {
+    if (option.group.empty()) continue;
     if (std::exchange(group, option.group) != option.group) out << ".SS " << roff(group) << '\n';
     out << ".TP\n";
-    if (option.letter != 0) out << "\\fB\\-" << option.letter << "\\fR, ";
+    if (!option.letter.empty()) out << "\\fB\\-" << option.letter << "\\fR, ";
     out << "\\fB\\-\\-" << roff(option.name) << "\\fR";
-    if (option.value != nullptr) out << " \\fI" << roff(option.value) << "\\fR";
+    if (!option.value.empty()) out << " \\fI" << roff(option.value) << "\\fR";
     out << '\n' << roff(option.help) << '\n';
   }
 }
 
 // What completes an option's value: its placeholder, or the option that lists the names.
-std::string completion_of(const OptionSpec& option) {
-  const std::string name = option.name;
-  if (name == "section" || name == "set") return "--list-" + name + "s";
-  return name == "chip" || name == "chips" ? "--list-chips" : option.value;
+std::string completion_of(const Command::OptionInfo& option) {
+  if (option.name == "section" || option.name == "set") return "--list-" + option.name + "s";
+  return option.name == "chip" || option.name == "chips" ? "--list-chips" : option.value;
 }
 
 }  // namespace
 
-void write_man_page(std::span<const Subcommand> commands, std::ostream& out) {
+void write_man_page(std::ostream& out) {
   out << ".TH KPROF 1 \"\" \"kprof " KPROF_VERSION
          "\" \"User Commands\"\n.nh\n.ad l\n"
          ".SH NAME\nkprof \\- profile the CUDA kernels of a program\n";
-  for (const Subcommand& command : commands) {
-    std::string title = *command.name == 0 ? "description" : std::string("kprof ") + command.name;
-    std::ranges::transform(title, title.begin(), [](unsigned char c) { return std::toupper(c); });
-    out << ".SH " << title << '\n';
-    write_usage(command.spec().usage, out);
-    write_options(command.spec(), out);
+  for (const auto& [name, make] : kCommands) {
+    if (make == report_command) continue;  // it has kprof's own options
+    const std::unique_ptr<Command> command = make();
+    out << ".SH " << (name.empty() ? "DESCRIPTION" : "KPROF " + upper_case(name)) << '\n';
+    write_usage(command->usage, out);
+    write_options(*command, out);
   }
   out << kManPageEnd;
 }
 
-void write_bash_completion(std::span<const Subcommand> commands, std::ostream& out) {
-  out << "# Bash completion for kprof, from kprof --generate bash-completion.\n\n_kprof_commands='";
-  for (const Subcommand& command : commands.subspan(1)) out << command.name << ' ';
-  out << "'\n_kprof_launchers='kprof";
-  for (const Subcommand& command : commands.subspan(1)) {
-    if (command.spec().usage.find("APP [ARGS]") != std::string::npos) out << ' ' << command.name;
-  }
-  out << "'\n\n_kprof_options_of() {\n  case $1 in\n";
-  for (const Subcommand& command : commands) {
-    out << "    '" << command.name << "') options='--help";
-    for (const OptionSpec& option : command.spec().options) {
-      if (option.help != nullptr) out << " --" << option.name;
+void write_bash_completion(std::ostream& out) {
+  std::string launchers = "kprof";
+  std::string options;
+  std::string values;
+  for (const auto& [name, make] : kCommands) {
+    const std::unique_ptr<Command> command = make();
+    if (std::string_view(command->usage).ends_with("APP [ARGS]\n")) launchers += fmt::format(" {}", name);
+    options += fmt::format("    '{}') options='--help", name);
+    for (const Command::OptionInfo& option : command->options()) {
+      if (!option.group.empty()) options += " --" + option.name;
+      if (option.value.empty()) continue;
+      const std::string letter = option.letter.empty() ? "" : fmt::format(" | {}:-{}", name, option.letter);
+      values +=
+          fmt::format("    {}:--{}{}) value='{}' ;;\n", name, option.name, letter, completion_of(option));
     }
-    out << "' ;;\n";
+    options += "' ;;\n";
   }
-  out << "  esac\n}\n\n_kprof_value_of() {\n  case $1:$2 in\n";
-  for (const Subcommand& command : commands) {
-    for (const OptionSpec& option : command.spec().options) {
-      if (option.value == nullptr) continue;
-      out << "    " << command.name << ":--" << option.name;
-      if (option.letter != 0) out << " | " << command.name << ":-" << option.letter;
-      out << ") value='" << completion_of(option) << "' ;;\n";
-    }
-  }
-  out << "  esac\n}\n" << kCompletionEnd;
+  out << "# Bash completion for kprof, from kprof --generate bash-completion.\n\n_kprof_commands='"
+      << trimmed(joined(kCommands, " ", &Subcommand::name)) << "'\n_kprof_launchers='" << launchers
+      << "'\n\n_kprof_options_of() {\n  case $1 in\n"
+      << options << "  esac\n}\n\n_kprof_value_of() {\n  case $1:$2 in\n"
+      << values << "  esac\n}\n"
+      << kCompletionEnd;
 }
 
 }  // namespace kprof::cli

@@ -1,23 +1,32 @@
 #pragma once
 
-// The man page and the shell's completion, made from the tables that parse the command line.
+// The commands, and the man page and the shell's completion that are made from their options.
 
+#include <array>
 #include <iosfwd>
-#include <span>
 
-#include "cli/command_line.h"
+#include "cli/command.h"
 
 namespace kprof::cli {
 
 struct Subcommand {
-  const char* name;  // empty for kprof itself
-  const CommandSpec& (*spec)();
-  int (*run)(const CommandLine&);
-  const char* extension = "";  // of the file that -o names
+  std::string_view name;
+  std::unique_ptr<Command> (*make)();
 };
 
-// The first of `commands` is kprof itself.
-void write_man_page(std::span<const Subcommand> commands, std::ostream& out);
-void write_bash_completion(std::span<const Subcommand> commands, std::ostream& out);
+// The first is kprof itself.
+inline constexpr auto kCommands = std::to_array<Subcommand>({{"", profile_command},
+                                                             {"report", report_command},
+                                                             {"trace", trace_command},
+                                                             {"diff", diff_command},
+                                                             {"merge", merge_command},
+                                                             {"capture", capture_command},
+                                                             {"inspect", inspect_command},
+                                                             {"replay", replay_command},
+                                                             {"check", check_command},
+                                                             {"calibrate", calibrate_command}});
+
+void write_man_page(std::ostream& out);
+void write_bash_completion(std::ostream& out);
 
 }  // namespace kprof::cli

@@ -1,53 +1,59 @@
-#include "cli/merge.h"
+#include <ostream>
 
-#include <iostream>
-
-#include "base/units.h"
+#include "api/reports.h"
 #include "cli/attempts.h"
-#include "cli/destination.h"
-#include "cli/file_names.h"
-#include "render/overviews.h"
-#include "render/words.h"
-#include "store/merge.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "common/base/units.h"
+#include "report/render/overviews.h"
 
 namespace kprof::cli {
+namespace {
 
-const CommandSpec& merge_command() {
-  static const CommandSpec spec = {
-      R"(Joins the reports of a job's ranks into one, and shows each kernel's spread across them.
+constexpr const char* kUsage =
+    R"(Joins the reports of a job's ranks into one, and shows each kernel's spread across them.
 
   mpirun -n 8 kprof -o run.%r.kprof ./app
   kprof merge -o all.kprof run.*.kprof
 
 Usage: kprof merge -o FILE REPORT...
-)",
-      {{"Output", "export", 'o', "FILE", "The merged report, adding .kprof"},
-       {"Output", "force-overwrite", 'f', nullptr, "Let -o replace a file"}},
-      CommandSpec::Operands::anywhere};
-  return spec;
-}
+)";
 
-int run_merge(const CommandLine& line) {
-  if (!line.has("export") || line.operands().empty()) {
-    throw UserError(line.has("export") ? "kprof merge was given no report" : "kprof merge needs -o",
-                    "Write kprof merge -o all.kprof run.*.kprof");
+class Merge : public Command {
+ public:
+  Merge() : Command(kUsage, Operands::anywhere) {
+    group("Output");
+    output_file("-o,--export", request_.merged, "The merged report, adding .kprof", ".kprof");
+    flag("-f,--force-overwrite", request_.overwrite, "Let -o replace a file");
   }
-  for (const std::string& path : line.operands()) refuse_to_overwrite(line, path);
-  store::PendingFile file(line.last("export"), line.has("force-overwrite"));
-  const store::Report report = store::merge(line.operands(), file);
-  Attempts attempts;
-  attempts.make([&] {
-    print([&](std::ostream& out) {
-      render::write_part(render::describe_ranks(render::View(report, {}, render::Page::details)), out);
-      out << "\nMerged " << format_count(line.operands().size(), "report", "reports") << " into "
-          << render::printable(line.last("export")) << '\n';
-    });
-  });
-  for (const store::Message& message : report.messages) {
-    std::cerr << render::format_message(message, render::MessageStyle::plain);
+
+  int run() override {
+    files_.settle();
+    if (request_.merged.empty() || operands_.empty()) {
+      throw UserError(request_.merged.empty() ? "kprof merge needs -o" : "kprof merge was given no report",
+                      "Write kprof merge -o all.kprof run.*.kprof");
+    }
+    for (const std::string& path : operands_) files_.refuse_to_overwrite(path);
+    request_.reports = operands_;
+    const store::Report report = api::merge(request_);
+    const auto write_results = [&](std::ostream& out) {
+      render::write_part(render::describe_ranks(api::view(report, {})), out);
+      out << "\nMerged " << format_count(operands_.size(), "report", "reports") << " into "
+          << render::printable(request_.merged) << '\n';
+    };
+    Attempts attempts;
+    attempts.make([&] { print(write_results); });
+    for (const store::Message& message : report.messages) say(message);
+    attempts.conclude();
+    return 0;
   }
-  attempts.conclude();
-  return 0;
-}
+
+ private:
+  api::MergeRequest request_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> merge_command() { return std::make_unique<Merge>(); }
 
 }  // namespace kprof::cli

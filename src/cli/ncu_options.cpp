@@ -2,19 +2,12 @@
 
 #include <array>
 
-#include "base/error.h"
+#include "common/base/text.h"
 
 namespace kprof::cli {
 namespace {
 
-enum Treatment { ignored, refused };
-
-struct NcuOption {
-  const char* name;
-  bool takes_value;
-  Treatment treatment;
-  const char* words;  // why it has no effect, or the alternative
-};
+using enum NcuOption::Treatment;
 
 constexpr const char* kSamplesItself = "kprof chooses how to sample";
 constexpr const char* kMatchesItself = "kprof matches launches between runs by kernel, shape and order";
@@ -55,36 +48,32 @@ constexpr std::array<NcuOption, 29> kOptions = {{
 
 }  // namespace
 
-std::vector<OptionSpec> ncu_only_options() {
-  std::vector<OptionSpec> specs;
-  specs.reserve(kOptions.size());
-  for (const NcuOption& option : kOptions) {
-    specs.push_back({"", option.name, 0, option.takes_value ? "VALUE" : nullptr, nullptr});
-  }
-  return specs;
-}
+std::span<const NcuOption> ncu_only_options() { return kOptions; }
 
-std::vector<store::Message> check_ncu_options(const CommandLine& line) {
+std::vector<store::Message> check_ncu_options(const Command& command) {
+  const auto last = [&](const char* name) {
+    return command.has(name) ? lower_case(command.given(name).back()) : "";
+  };
   std::vector<store::Message> notes;
   for (const NcuOption& option : kOptions) {
-    if (!line.has(option.name)) continue;
+    if (!command.has(option.name)) continue;
     const std::string name = std::string("--") + option.name;
     if (option.treatment == refused) throw UserError("kprof does not support ncu's " + name, option.words);
     notes.push_back({store::Severity::note, "option_ignored", name + " has no effect: " + option.words});
   }
-  if (line.last("replay-mode").ends_with("range")) {
-    throw UserError("kprof does not support --replay-mode " + line.last("replay-mode"),
+  if (last("replay-mode").ends_with("range")) {
+    throw UserError("kprof does not support --replay-mode " + last("replay-mode"),
                     "It measures each launch. For kernels that must overlap, use kprof trace.");
   }
-  if (line.last("filter-mode") == "per-gpu") {
+  if (last("filter-mode") == "per-gpu") {
     throw UserError(
         "kprof does not support --filter-mode per-gpu",
         "Use --devices N for one GPU, or --filter-mode per-launch-config, which keeps GPUs apart.");
   }
-  if (line.has("clock-control") && line.last("clock-control") != "none") {
+  if (command.has("clock-control") && last("clock-control") != "none") {
     notes.push_back(
         {store::Severity::note, "clock_control",
-         "--clock-control " + line.last("clock-control") + " has no effect: kprof never changes clocks"});
+         "--clock-control " + last("clock-control") + " has no effect: kprof never changes clocks"});
   }
   return notes;
 }

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <iostream>
 
-#include "base/error.h"
-#include "cli/options.h"
-#include "launch/unsaved.h"
-#include "render/review.h"
+#include "cli/attempts.h"
+#include "collect/ingest/explanations.h"
+#include "report/page/page.h"
+#include "report/render/workbook.h"
 
 namespace kprof::cli {
 namespace {
@@ -21,103 +21,80 @@ bool standard_streams_are_one() {
          out.st_ino == error.st_ino;
 }
 
-Output::Format format_of(const CommandLine& line) {
-  if (line.has("csv") + line.has("json") + line.has("diagnostics") > 1) {
+}  // namespace
+
+void say(const store::Message& message, render::MessageStyle style) {
+  std::cerr << render::format_message(message, style);
+}
+
+Output::Output(OutputOptions options) : options_(std::move(options)), destination_(options_.log_file) {
+  if (options_.csv + options_.json + options_.diagnostics > 1) {
     throw UserError("--csv, --json and --diagnostics exclude each other",
                     "Save a report with -o, and print it twice with -i.");
   }
-  using enum Output::Format;
-  return line.has("csv") ? csv : line.has("json") ? json : line.has("diagnostics") ? diagnostics : text;
-}
-
-render::Page page_of(const CommandLine& line) {
-  using enum render::Page;
-  const std::string page = line.last("page");
-  return page == "raw" ? raw : page == "source" ? source : page == "session" ? session : details;
-}
-
-}  // namespace
-
-render::MessageStyle message_style(const CommandLine& line) {
-  return line.has("csv") ? render::MessageStyle::marked : render::MessageStyle::plain;
-}
-
-Output::Output(const CommandLine& line)
-    : format_(format_of(line)),
-      page_(page_of(line)),
-      destination_(line.last("log-file")),
-      exports_(line),
-      is_silent_(line.has("no-output")),
-      says_only_unsaved_(line.has("unsaved-only")),
-      only_exports_(line.has("import") && !exports_.empty() && format_ == Format::text &&
-                    !line.has("stats") && !line.has("log-file")) {
-  const std::string summary = line.last("print-summary");
-  if (summary == "per-gpu") {
-    style_.summary = render::Summary::per_gpu;
-  } else if (summary == "per-nvtx") {
-    style_.summary = render::Summary::per_nvtx;
-  } else if (summary == "per-kernel" || (summary.empty() && format_ == Format::text)) {
-    style_.summary = render::Summary::per_kernel;
-  }
-  style_.base_units = line.has("print-units") ? line.last("print-units") == "base" : format_ == Format::csv;
-  if (line.has("print-kernel-base")) style_.kernel_name = name_base_of(line, "print-kernel-base");
-  style_.metric_label = line.last("print-metric-name") != "name";
-  style_.metric_name = line.last("print-metric-name").ends_with("name");
-  style_.body_column = line.has("print-details") && line.last("print-details") != "header";
-  style_.source_lines = line.last("print-source").starts_with("cuda");
-  style_.source_instructions = line.last("print-source") != "cuda";
+  for (const std::string& path : {options_.html, options_.sarif, options_.perfetto})
+    const Destination trial(path);
+  if (!options_.xlsx.empty()) const store::PendingFile trial(options_.xlsx, true);
 }
 
 void Output::say(const store::Message& message) {
   const std::lock_guard lock(mutex_);
-  if (is_silent_ && message.severity == store::Severity::note) return;
-  if (says_only_unsaved_ && message.code != launch::kNotSaved) return;
+  if (options_.is_silent && message.severity == store::Severity::note) return;
+  if (options_.says_only_unsaved && message.code != collect::kNotSaved) return;
   if (std::ranges::count(said_, message) > 0) return;
   said_.push_back(message);
-  std::cerr << render::format_message(
-      message, format_ == Format::csv ? render::MessageStyle::marked : render::MessageStyle::plain);
+  cli::say(message, options_.csv ? render::MessageStyle::marked : render::MessageStyle::plain);
 }
 
-void Output::write(const render::View& view, std::ostream& out) const {
-  if (format_ == Format::json) {
-    render::write_json(view, out);
-  } else if (format_ == Format::csv) {
-    render::write_csv(view, style_, out);
-  } else if (format_ == Format::diagnostics) {
-    render::write_diagnostics(view, out);
-  } else {
-    render::write_text(view, style_, out);
+void Output::write_csv(query::View& view, std::ostream& out) {
+  // A profile's CSV holds the messages, and would repeat those that went to the same place.
+  const bool says_them = view.has_profile() && !destination_.is_file() &&
+                         (destination_.is_standard_error() || standard_streams_are_one());
+  query::View unsaid = view;
+  if (says_them)
+    std::erase_if(unsaid.messages,
+                  [&](const auto& message) { return std::ranges::count(said_, message) > 0; });
+  const std::vector<store::Message> notes = render::write_csv(unsaid, options_.style, out);
+  out.flush();  // they have not been said if this fails
+  if (says_them) said_ = view.messages;
+  std::ranges::copy(notes, std::back_inserter(view.messages));
+}
+
+void Output::write_results(query::View& view, const render::Document& appendix, std::ostream& out) {
+  if (options_.csv) return write_csv(view, out);
+  if (options_.json) return render::write_json(view, out);
+  if (options_.diagnostics) return render::write_diagnostics(view, out);
+  render::write_text(view, options_.style, out);
+  render::write_text(appendix, destination_.takes_colour(), out);
+  if (!destination_.is_file() || !view.has_profile()) return;
+  for (const store::Message& message : view.messages)
+    out << render::format_message(message, render::MessageStyle::plain);
+}
+
+void Output::write_workbook(const query::View& view) const {
+  store::PendingFile file(options_.xlsx, true);
+  try {
+    render::write_workbook(view, file.path());
+  } catch (const render::WorkbookError& error) {
+    throw store::CannotWrite(options_.xlsx, error.what(), error.way_out());
   }
+  file.publish();
 }
 
-void Output::print(const render::View& view, const render::Document& appendix) {
+void Output::print(query::View view, const render::Document& appendix) {
   Attempts attempts;
-  print_with(attempts, [&](Format /*format*/, std::ostream& out) {
-    if (format_ == Format::csv && !destination_.is_file() &&
-        (destination_.is_standard_error() || standard_streams_are_one())) {
-      render::View unsaid = view;
-      std::erase_if(unsaid.messages,
-                    [&](const auto& message) { return std::ranges::count(said_, message) > 0; });
-      write(unsaid, out);
-      out.flush();  // they have not been said if this fails
-      said_ = view.messages;
-      return;
-    }
-    write(view, out);
-    if (format_ != Format::text) return;
-    render::write_text(appendix, destination_.takes_colour(), out);
-    if (!destination_.is_file()) return;
-    for (const store::Message& message : view.messages)
-      out << render::format_message(message, render::MessageStyle::plain);
-  });
+  if (!options_.is_silent && !options_.only_exports)
+    attempts.make(
+        [&] { destination_.write([&](std::ostream& out) { write_results(view, appendix, out); }); });
   for (const store::Message& message : view.messages) say(message);
-  exports_.write(view, attempts);
+  const auto save = [&](const std::string& path, const StreamWriter& writer) {
+    if (!path.empty()) attempts.make([&] { Destination(path).write(writer); });
+  };
+  save(options_.html, [&](std::ostream& out) { page::write_page(view, out); });
+  save(options_.sarif, [&](std::ostream& out) { render::write_sarif(view, out); });
+  save(options_.perfetto, [&](std::ostream& out) { render::write_perfetto(view.trace()->events, out); });
+  if (!options_.xlsx.empty()) attempts.make([&] { write_workbook(view); });
   attempts.conclude();
-}
-
-void Output::print_with(Attempts& attempts, const std::function<void(Format, std::ostream&)>& write_results) {
-  if (is_silent_ || only_exports_) return;
-  attempts.make([&] { destination_.write([&](std::ostream& out) { write_results(format_, out); }); });
 }
 
 }  // namespace kprof::cli

@@ -1,50 +1,52 @@
 #pragma once
 
 #include <mutex>
-#include <string>
-#include <vector>
 
-#include "cli/command_line.h"
-#include "cli/exports.h"
-#include "render/document.h"
-#include "render/formats.h"
-#include "render/words.h"
+#include "cli/destination.h"
+#include "report/render/document.h"
+#include "report/render/formats.h"
 
 namespace kprof::cli {
+
+struct OutputOptions {
+  bool csv = false;
+  bool json = false;
+  bool diagnostics = false;
+  render::Style style;
+  std::string log_file;
+  std::string html;
+  std::string xlsx;
+  std::string sarif;
+  std::string perfetto;
+  bool is_silent = false;
+  bool says_only_unsaved = false;  // the kprof at the other end of --remote says what is in the report
+  bool only_exports = false;       // of a report that has been seen before
+};
 
 // Where results and messages go, and in what format. Warnings and errors always reach standard error, once.
 class Output {
  public:
-  enum class Format { text, csv, json, diagnostics };
+  // Throws UserError now if a file could not be written later. An earlier one stays until its replacement is
+  // whole.
+  explicit Output(OutputOptions options);
 
-  // Throws UserError now if the log file could not be written later. An earlier one stays until print().
-  explicit Output(const CommandLine& line);
-
-  render::Page page() const { return page_; }
-  const Exports& exports() const { return exports_; }
   // From any thread.
   void say(const store::Message& message);
   // Only text has room for the appendix. Throws UserError at the end if an output could not be written.
-  void print(const render::View& view, const render::Document& appendix = {});
-  // For results of another kind. Their messages and exports are left to the caller.
-  void print_with(Attempts& attempts, const std::function<void(Format, std::ostream&)>& write_results);
+  void print(query::View view, const render::Document& appendix = {});
 
  private:
-  void write(const render::View& view, std::ostream& out) const;
+  void write_csv(query::View& view, std::ostream& out);
+  void write_results(query::View& view, const render::Document& appendix, std::ostream& out);
+  void write_workbook(const query::View& view) const;
 
-  Format format_;
-  render::Page page_;
-  render::Style style_;
+  OutputOptions options_;
   Destination destination_;
-  Exports exports_;
-  bool is_silent_;
-  bool says_only_unsaved_;  // the kprof at the other end of --remote says what is in the report
-  bool only_exports_;       // of a report that has been seen before
   std::mutex mutex_;
   std::vector<store::Message> said_;
 };
 
-// The style of messages under these options.
-render::MessageStyle message_style(const CommandLine& line);
+// To standard error, as it is.
+void say(const store::Message& message, render::MessageStyle style = render::MessageStyle::plain);
 
 }  // namespace kprof::cli

@@ -1,53 +1,146 @@
-#include "cli/commands.h"
-#include "cli/job.h"
+// kprof itself, and kprof report.
+
+#include "cli/lists.h"
+#include "cli/manual.h"
 #include "cli/ncu_options.h"
-#include "cli/options.h"
-#include "cli/trace.h"
+#include "cli/run_command.h"
 
 namespace kprof::cli {
 namespace {
 
-store::Ending trace_and_print(const CommandLine& line) {
-  Output output(line);
-  const TracePrinter printer(line);
-  launch::Job job = job_of(line);
-  ask_for_trace(line, job.settings);
-  const store::Report report = launch::profile(job, catalog::Catalog::load({}), outputs_of(line, output));
-  printer.print(report, {}, output);
-  return ending_of(report);
-}
+constexpr const char* kUsage = R"(kprof profiles the CUDA kernels of an unmodified program.
 
-store::Ending profile_and_print(const CommandLine& line) {
-  refuse_trace_options(line);
-  Output output(line);
-  launch::Job job = job_of(line);
-  if (output.page() == render::Page::source) job.request.sections.emplace_back(source::kSectionId);
-  const catalog::Catalog catalog = catalog::Catalog::load(line.all("section-folder"));
-  for (const store::Message& note : check_ncu_options(line)) output.say(note);
-  const store::Report report = launch::profile(job, catalog, outputs_of(line, output));
-  output.print(render::View(report, {}, output.page()));
-  return ending_of(report);
-}
+  kprof ./app                                   speed of light, launch data and occupancy
+  kprof --set full -k regex:gemm python3 train.py     every section, with advice
+  kprof --metrics dram__bytes_read.sum --csv --log-file out.csv ./app
+  kprof -o run ./app; kprof report run.kprof --html run.html
+  kprof trace ./app                             where the time goes; needs no counter permission
+  kprof diff old.kprof new.kprof                what changed, and why
+  kprof capture -k gemm -o gemm ./app           save one launch, to inspect and replay alone
+  kprof check --chip H100                       what a GPU supports; needs no GPU
+
+Usage: kprof [options] [--] APP [ARGS]
+       kprof report REPORT [options]            the same as kprof -i REPORT
+       kprof trace|diff|merge|capture|inspect|replay|check|calibrate --help
+)";
+
+class Profile : public RunCommand {
+ public:
+  explicit Profile(Operands style) : RunCommand(kUsage, style) {
+    add_run_options();
+    group("Lists");
+    flag("--list-sections", lists_.sections, "List the sections");
+    flag("--list-sets", lists_.sets, "List the sets");
+    flag("--list-rules", lists_.rules, "List the advice rules");
+    flag("--list-chips", lists_.chips, "List the chips");
+    flag("--query-metrics", lists_.metrics, "List the metrics");
+    list("--chips", "A,B", chips_, "For these chips in place of this machine's");
+    group("General");
+    choice("--generate", "man|bash-completion", generate_, {write_man_page, write_bash_completion},
+           "Print the man page or the completion script");
+    flag("-v,--version", version_, "Show the version");
+    for (const NcuOption& other : ncu_only_options()) {
+      const std::string name = std::string("--") + other.name;
+      other.takes_value ? option(name, "VALUE", ignored_value_, "") : flag(name, ignored_flag_, "");
+    }
+  }
+
+  int run() override {
+    if (operand_style == Operands::anywhere && import_.empty()) take_report_from_operands();
+    settle();
+    if (generate_ != nullptr) {
+      print(generate_);
+    } else if (version_) {
+      print([](std::ostream& out) { out << "kprof " KPROF_VERSION "\n"; });
+    } else if (lists_.any()) {
+      print_list(lists_, catalog::Catalog::load(request_.section_folders), {chips_, request_.job.request});
+    } else {
+      refuse_conflicts();
+      return import_.empty() && recording_.empty() ? run_program() : read_file();
+    }
+    return 0;
+  }
+
+ private:
+  void take_report_from_operands() {
+    if (operands_.empty()) {
+      throw UserError("kprof report needs a file",
+                      "Write kprof report FILE. To profile a program called report, write kprof ./report");
+    }
+    import_ = operands_.front();
+    operands_.erase(operands_.begin());
+  }
+
+  void refuse_conflicts() const {
+    const auto refuse_together = [&](const std::string& first, const std::string& second) {
+      if (!(first == "import" ? !import_.empty() : has(first)) || !has(second)) return;
+      throw UserError("--" + first + " and --" + second + " exclude each other", "Leave one of them out.");
+    };
+    for (const char* other : {"from-stream", "export", "save-stream"}) refuse_together("import", other);
+    refuse_together("from-stream", "save-stream");
+    for (const char* file : {"import", "from-stream"}) refuse_together(file, "calibration");
+    for (const char* file : {"import", "from-stream", "save-stream"}) refuse_together(file, "remote");
+  }
+
+  int run_program() {
+    if (operands_.empty())
+      throw UserError("there is no program to profile",
+                      "Write kprof [options] APP [ARGS]. kprof --help has examples.");
+    require_options_for(false);
+    Output output(output_);
+    for (const store::Message& note : check_ncu_options(*this)) output.say(note);
+    return conclude(has("remote") ? run_remotely("") : api::profile(request_for(output)), output);
+  }
+
+  int read_file() {
+    if (!operands_.empty()) {
+      throw UserError("'" + operands_.front() + "' would not be run, because the results come from a file",
+                      "Give either a program or a file.");
+    }
+    const collect::Job& job = request_.job;
+    view_.selection.launches = {job.kernels,
+                                job.kernel_id,
+                                job.ranges,
+                                job.settings.devices,
+                                job.settings.launch_skip,
+                                job.settings.launch_count,
+                                job.settings.per_launch_config};
+    if (recording_.empty()) return import(find_report(import_));
+    Output output(output_);
+    api::RunResult result = api::evaluate_recording(recording_, request_for(output));
+    require_options_for(store::is_trace(*result.report));
+    return conclude(std::move(result), output);
+  }
+
+  int import(const std::string& path) {
+    files_.refuse_to_overwrite(path);
+    Output output(output_);
+    view_.metrics = request_.job.request;
+    view_.section_folders = request_.section_folders;
+    view_.messages = check_ncu_options(*this);
+    if (path != import_)
+      view_.messages.push_back(
+          {store::Severity::note, "other_file", "there is no " + import_ + ", so this is " + path});
+    store::Report report = store::Report::open(path);
+    try {
+      require_options_for(store::is_trace(report));
+      return conclude({{}, std::move(report)}, output);
+    } catch (const store::DatabaseError& error) {
+      throw store::damaged_report(path, error);
+    }
+  }
+
+  Lists lists_;
+  Texts chips_;
+  void (*generate_)(std::ostream&) = nullptr;
+  bool version_ = false;
+  std::string ignored_value_;
+  bool ignored_flag_ = false;
+};
 
 }  // namespace
 
-int run_profile(const CommandLine& line) { return end_with(profile_and_print(line)); }
-
-int run_trace(const CommandLine& line) { return end_with(trace_and_print(line)); }
-
-int run_from_stream(const CommandLine& line) {
-  Output output(line);
-  const render::Selection selection = selection_of(line);
-  const store::Report report =
-      launch::evaluate_stream(line.last("from-stream"), request_of(line),
-                              catalog::Catalog::load(line.all("section-folder")), outputs_of(line, output));
-  if (store::is_trace(report)) {
-    TracePrinter(line).print(report, {}, output);
-  } else {
-    refuse_trace_options(line);
-    output.print(render::View(report, selection, output.page()));
-  }
-  return status_of(report);
-}
+std::unique_ptr<Command> profile_command() { return std::make_unique<Profile>(Command::Operands::program); }
+std::unique_ptr<Command> report_command() { return std::make_unique<Profile>(Command::Operands::anywhere); }
 
 }  // namespace kprof::cli

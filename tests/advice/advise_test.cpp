@@ -1,6 +1,6 @@
 // A user's rules on made-up launches, from the tables to each format.
 
-#include "advice/advise.h"
+#include "model/advice/advise.h"
 
 #include <gmock/gmock.h>
 
@@ -8,9 +8,9 @@
 #include <sstream>
 
 #include "catalog/table_folder.h"
-#include "render/formats.h"
-#include "store/source.h"
-#include "store/writer.h"
+#include "report/render/formats.h"
+#include "report/store/source.h"
+#include "report/store/writer.h"
 
 namespace kprof::advice {
 namespace {
@@ -97,13 +97,13 @@ store::Report advised(const std::vector<Sample>& samples) {
 template <class Write>
 std::string print(const Write& write, const store::Report& report) {
   std::ostringstream out;
-  write(render::View(report, {}, render::Page::details), {}, out);
+  write(query::View(report, {}, query::Page::details), {}, out);
   return out.str();
 }
 
-json advice_of(const store::Report& report, const render::Selection& selection = {}) {
+json advice_of(const store::Report& report, const query::Selection& selection = {}) {
   std::ostringstream out;
-  render::write_json(render::View(report, selection, render::Page::details), out);
+  render::write_json(query::View(report, selection, query::Page::details), out);
   return json::parse(out.str())["advice"];
 }
 
@@ -130,7 +130,7 @@ TEST(Advice, RanksByTheTimeSavedOverAllLaunches) {
   EXPECT_EQ(first["evidence"], "It wastes 20% of 2 us.");
 
   // A selection keeps the whole program as the measure.
-  const json selected = advice_of(report, {.launch_skip = 1, .launch_count = 1});
+  const json selected = advice_of(report, {{.skip = 1, .count = 1}});
   ASSERT_THAT(ranking(selected), ElementsAre("once wasteful"));
   EXPECT_EQ(selected["findings"][0]["percent_of_program"], 5);
 }

@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
-#include "advice/estimate.h"
 #include "catalog/table_folder.h"
-#include "catalog/tables.h"
+#include "model/advice/estimate.h"
+#include "model/catalog/tables.h"
 
 namespace kprof::advice {
 namespace {

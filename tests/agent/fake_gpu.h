@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "agent/replay/gpu.h"
-#include "base/error.h"
+#include "common/base/error.h"
 
 namespace kprof::agent {
 

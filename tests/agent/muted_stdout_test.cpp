@@ -6,8 +6,8 @@
 
 #include "agent/host/imports.h"
 #include "agent/host/process.h"
-#include "base/error.h"
-#include "base/shared_library.h"
+#include "common/base/error.h"
+#include "common/base/shared_library.h"
 
 namespace kprof::agent {
 namespace {

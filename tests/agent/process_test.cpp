@@ -12,8 +12,8 @@
 #include "agent/host/process.h"
 #include "agent/host/threads.h"
 #include "agent/intercept/call_table.h"
-#include "base/toolkit.h"
-#include "probe/counter_lock.h"
+#include "common/base/toolkit.h"
+#include "common/cuda/counter_lock.h"
 
 namespace kprof::agent {
 namespace {

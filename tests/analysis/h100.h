@@ -2,7 +2,7 @@
 
 #include <cuda.h>
 
-#include "wire/records.h"
+#include "common/wire/records.h"
 
 namespace kprof::test {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "analysis/h100.h"
-#include "analysis/launch_values.h"
+#include "model/analysis/launch_values.h"
 
 namespace kprof::analysis {
 namespace {

@@ -7,13 +7,19 @@
 #include <filesystem>
 #include <fstream>
 
-#include "calibrate/calibration.h"
-#include "calibrate/fit.h"
+#include "collect/calibrate/calibration.h"
+#include "model/analysis/fit.h"
 
 namespace kprof::calibrate {
 namespace {
 
 namespace fs = std::filesystem;
+using analysis::fit_line;
+using analysis::fit_sizes;
+using analysis::fit_steps;
+using analysis::Line;
+using analysis::SizeFit;
+using analysis::Timing;
 using testing::HasSubstr;
 
 double between(double low, double high) {

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "capture/survey.h"
+#include "collect/capture/changes.h"
 
 namespace kprof::capture {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "catalog/chips.h"
-#include "catalog/table_files.h"
 #include "catalog/table_folder.h"
+#include "model/catalog/chips.h"
+#include "model/catalog/table_files.h"
 
 namespace kprof::catalog {
 namespace {

@@ -6,8 +6,8 @@
 #include <functional>
 #include <string>
 
-#include "base/error.h"
-#include "catalog/catalog.h"
+#include "common/base/error.h"
+#include "model/catalog/catalog.h"
 
 namespace kprof::test {
 

@@ -39,7 +39,7 @@ TEST_F(ApplicationReplay, RunsOncePerPassOfEveryConfig) {
   EXPECT_EQ(kprof("--json --from-stream s").json()["launches"], report["launches"]);
 }
 
-TEST_F(ApplicationReplay, KernelsThatMayWaitForTheProgramAreSurveyedFirst) {
+TEST_F(ApplicationReplay, KernelsThatMayWaitForTheProgramAreTriedFirst) {
   const Result result = replay("app launch:a:1 launch:may_wait:2 launch:may_wait_and_does:3");
   EXPECT_EQ(result.status, 0);
   EXPECT_THAT(result.outcomes(), ElementsAre("application", "application", "application_range"));

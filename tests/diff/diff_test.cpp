@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "diff/gate.h"
+#include "report/diff/gate.h"
 
 namespace kprof::diff {
 namespace {

@@ -1,1 +1,1 @@
-kprof_test(evaluate kprof_evaluate kprof_launch)
+kprof_test(evaluate kprof_evaluate kprof_run)

@@ -3,11 +3,11 @@
 #include <fnmatch.h>
 #include <gmock/gmock.h>
 
-#include "catalog/chip_view.h"
 #include "catalog/table_folder.h"
-#include "evaluate/access.h"
-#include "evaluate/metric_index.h"
-#include "evaluate/plan.h"
+#include "model/catalog/chip_view.h"
+#include "model/evaluate/access.h"
+#include "model/evaluate/metric_index.h"
+#include "model/evaluate/plan.h"
 
 namespace kprof::evaluate {
 namespace {

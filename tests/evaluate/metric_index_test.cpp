@@ -1,4 +1,4 @@
-#include "evaluate/metric_index.h"
+#include "model/evaluate/metric_index.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "evaluate/packing.h"
+#include "model/evaluate/packing.h"
 
 #include <gmock/gmock.h>
 
@@ -6,8 +6,8 @@
 #include <random>
 
 #include "catalog/table_folder.h"
-#include "evaluate/plan.h"
 #include "evaluate/recorded.h"
+#include "model/evaluate/plan.h"
 
 namespace kprof::evaluate {
 namespace {

@@ -1,4 +1,4 @@
-#include "evaluate/plan.h"
+#include "model/evaluate/plan.h"
 
 #include <gmock/gmock.h>
 
@@ -7,8 +7,8 @@
 
 #include "analysis/h100.h"
 #include "catalog/table_folder.h"
-#include "evaluate/chip_metrics.h"
-#include "evaluate/program.h"
+#include "model/evaluate/chip_metrics.h"
+#include "model/evaluate/program.h"
 
 namespace kprof::evaluate {
 namespace {

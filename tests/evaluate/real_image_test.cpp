@@ -6,9 +6,9 @@
 #include <future>
 
 #include "catalog/table_folder.h"
-#include "evaluate/metric_index.h"
-#include "evaluate/plan.h"
 #include "evaluate/recorded.h"
+#include "model/evaluate/metric_index.h"
+#include "model/evaluate/plan.h"
 
 namespace kprof::evaluate {
 namespace {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
-#include "base/error.h"
-#include "names/kernel_filter.h"
+#include "common/base/error.h"
+#include "common/names/kernel_filter.h"
 
 namespace kprof::names {
 namespace {

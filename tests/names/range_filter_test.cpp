@@ -1,9 +1,9 @@
-#include "names/range_filter.h"
+#include "common/names/range_filter.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "base/error.h"
+#include "common/base/error.h"
 
 namespace kprof::names {
 namespace {

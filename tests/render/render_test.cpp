@@ -6,9 +6,9 @@
 #include <numeric>
 #include <sstream>
 
-#include "base/scope_exit.h"
-#include "render/formats.h"
-#include "store/writer.h"
+#include "common/base/scope_exit.h"
+#include "report/render/formats.h"
+#include "report/store/writer.h"
 
 namespace kprof::render {
 namespace {
@@ -79,7 +79,7 @@ RC_GTEST_PROP(Fold, SpreadIsThatOfTheSortedValues, ()) {
   auto values = *rc::gen::nonEmpty(
       rc::gen::container<std::vector<double>>(rc::gen::cast<double>(rc::gen::inRange(0, 9))));
   const store::Report report = report_of(values);
-  std::vector<Spread> spreads;
+  std::vector<query::Spread> spreads;
   each_fold(View(report, {}, Page::details), Summary::per_kernel,
             [&](const Fold& fold) { spreads.push_back(*fold.values.begin()->second.numbers); });
   std::ranges::sort(values);

@@ -1,6 +1,6 @@
 // Each case runs in a child that starts afresh with the shim preloaded, and stands in for the agent.
 
-#include "shim/shim.h"
+#include "agent/shim/shim.h"
 
 #include <dlfcn.h>
 #include <gtest/gtest.h>

@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "catalog/table_folder.h"
-#include "evaluate/access.h"
-#include "evaluate/libraries.h"
-#include "evaluate/plan.h"
-#include "wire/sass_metrics.h"
+#include "common/wire/sass_metrics.h"
+#include "model/evaluate/access.h"
+#include "model/evaluate/libraries.h"
+#include "model/evaluate/plan.h"
 
 namespace kprof::evaluate {
 namespace {

@@ -7,11 +7,11 @@
 #include <regex>
 #include <set>
 
-#include "source/cubin.h"
-#include "source/disassembler.h"
-#include "source/files.h"
-#include "source/listing.h"
-#include "source/stall_causes.h"
+#include "model/source/cubin.h"
+#include "model/source/disassembler.h"
+#include "model/source/files.h"
+#include "model/source/listing.h"
+#include "model/source/stall_causes.h"
 
 namespace kprof::source {
 namespace {

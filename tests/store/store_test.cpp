@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
-#include "store/schema.h"
-#include "store/writer.h"
+#include "report/store/schema.h"
+#include "report/store/writer.h"
 
 namespace kprof::store {
 namespace {

@@ -1,4 +1,4 @@
-#include "wire/codec.h"
+#include "common/wire/codec.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
@@ -8,7 +8,7 @@
 #include <thread>
 #include <utility>
 
-#include "wire/channel.h"
+#include "common/wire/channel.h"
 
 namespace kprof::wire {
 namespace {
@@ -95,11 +95,11 @@ TEST(Channel, CarriesRecordsLargerThanTheSocketsBuffer) {
   const std::jthread agent([&] {
     Channel channel{UniqueFd(ends[0])};
     channel.send(counters);
-    channel.send(Verdict{true});
+    channel.send(Selected{true});
   });
   Channel channel{UniqueFd(ends[1])};
   EXPECT_TRUE(std::get<Counters>(*channel.receive()).image == counters.image);
-  EXPECT_TRUE(std::get<Verdict>(*channel.receive()).selected);
+  EXPECT_TRUE(std::get<Selected>(*channel.receive()).selected);
   EXPECT_FALSE(channel.receive().has_value());
 }
 

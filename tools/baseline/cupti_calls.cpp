@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "base/error.h"
-#include "base/toolkit.h"
+#include "common/base/error.h"
+#include "common/base/toolkit.h"
 
 namespace kprof::baseline {
 

@@ -2,7 +2,7 @@
 
 #include <cupti_result.h>
 
-#include "base/shared_library.h"
+#include "common/base/shared_library.h"
 
 namespace kprof::baseline {
 

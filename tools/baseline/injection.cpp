@@ -14,7 +14,7 @@
 #include <optional>
 #include <sstream>
 
-#include "base/error.h"
+#include "common/base/error.h"
 #include "cupti_calls.h"
 #include "kernel_replay.h"
 

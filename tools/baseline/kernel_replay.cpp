@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "base/error.h"
+#include "common/base/error.h"
 #include "cupti_calls.h"
 
 namespace kprof::baseline {

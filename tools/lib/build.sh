@@ -9,7 +9,7 @@ packages=(
   g++ cmake ninja-build python3
   libdw-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev libiberty-dev libmuparser-dev libpcre2-dev
   librapidcheck-dev libsqlite3-dev libxlsxwriter-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev
-  libexpat1-dev libminizip-dev libutfcpp-dev
+  libcli11-dev libexpat1-dev libminizip-dev libutfcpp-dev
 )
 
 require_toolkit() {
@@ -52,5 +52,6 @@ build() {
   if [[ ! -f $tree/build.ninja && ! -f $tree/Makefile ]]; then
     cmake -S "$root" -B "$tree" -G Ninja "${configure_flags[@]}"
   fi
+  if [[ -n ${KPROF_WERROR:-} ]]; then cmake -B "$tree" -S "$root" -DKPROF_WERROR="$KPROF_WERROR"; fi
   cmake --build "$tree" --parallel "$(nproc)" ${1:+--target "$@"}
 }

@@ -10,11 +10,11 @@
 #include <set>
 #include <sstream>
 
-#include "catalog/chip_view.h"
-#include "catalog/chips.h"
-#include "evaluate/access.h"
-#include "evaluate/host_session.h"
-#include "evaluate/plan.h"
+#include "model/catalog/chip_view.h"
+#include "model/catalog/chips.h"
+#include "model/evaluate/access.h"
+#include "model/evaluate/host_session.h"
+#include "model/evaluate/plan.h"
 
 namespace kprof {
 namespace {

@@ -1,14 +1,10 @@
 #include "agent/counters/cupti_counters.h"
 
 #include "agent/host/threads.h"
-#include "base/error.h"
-#include "base/huge_pages.h"
-#include "probe/counter_lock.h"
-#include "probe/hand_over.h"
-
-// CUPTI's parameter structs begin with their size.
-#define KPROF_PARAMS(type, ...) \
-  type { .structSize = type##_STRUCT_SIZE, __VA_ARGS__ }
+#include "common/base/error.h"
+#include "common/base/huge_pages.h"
+#include "common/cuda/counter_lock.h"
+#include "common/cuda/hand_over.h"
 
 namespace kprof::agent {
 namespace {
@@ -49,8 +45,7 @@ class CuptiCounters::Session : public Collection {
         image_(std::move(image)) {
     if (!turn_.held()) throw Refusal{wire::SkipReason::counters_busy, "another kprof process"};
   }
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
+  Session(Session&&) = delete;
 
   ~Session() override {
     const auto timer = phases_.time(Phases::open_counters);
@@ -58,13 +53,13 @@ class CuptiCounters::Session : public Collection {
       if (stage_ >= stage) function(&params);
     };
     undo(Stage::measuring, cupti_.cuptiProfilerDisableProfiling,
-         KPROF_PARAMS(CUpti_Profiler_DisableProfiling_Params, .ctx = context_));
+         KPROF_SIZED(CUpti_Profiler_DisableProfiling_Params, .ctx = context_));
     undo(Stage::in_pass, cupti_.cuptiProfilerEndPass,
-         KPROF_PARAMS(CUpti_Profiler_EndPass_Params, .ctx = context_));
+         KPROF_SIZED(CUpti_Profiler_EndPass_Params, .ctx = context_));
     undo(Stage::configured, cupti_.cuptiProfilerUnsetConfig,
-         KPROF_PARAMS(CUpti_Profiler_UnsetConfig_Params, .ctx = context_));
+         KPROF_SIZED(CUpti_Profiler_UnsetConfig_Params, .ctx = context_));
     undo(Stage::begun, cupti_.cuptiProfilerEndSession,
-         KPROF_PARAMS(CUpti_Profiler_EndSession_Params, .ctx = context_));
+         KPROF_SIZED(CUpti_Profiler_EndSession_Params, .ctx = context_));
   }
 
   void open(const wire::CounterConfig& config, std::size_t launches, CUpti_ProfilerReplayMode mode,
@@ -74,59 +69,59 @@ class CuptiCounters::Session : public Collection {
     const char* action = "opening the counters";
     scratch_.resize(
         call(cupti_, cupti_.cuptiProfilerCounterDataImageCalculateScratchBufferSize,
-             KPROF_PARAMS(CUpti_Profiler_CounterDataImage_CalculateScratchBufferSize_Params,
-                          .counterDataImageSize = image_.size(), .pCounterDataImage = image_.data()),
+             KPROF_SIZED(CUpti_Profiler_CounterDataImage_CalculateScratchBufferSize_Params,
+                         .counterDataImageSize = image_.size(), .pCounterDataImage = image_.data()),
              action)
             .counterDataScratchBufferSize);
     call(cupti_, cupti_.cuptiProfilerCounterDataImageInitializeScratchBuffer,
-         KPROF_PARAMS(CUpti_Profiler_CounterDataImage_InitializeScratchBuffer_Params,
-                      .counterDataImageSize = image_.size(), .pCounterDataImage = image_.data(),
-                      .counterDataScratchBufferSize = scratch_.size(),
-                      .pCounterDataScratchBuffer = scratch_.data()),
+         KPROF_SIZED(CUpti_Profiler_CounterDataImage_InitializeScratchBuffer_Params,
+                     .counterDataImageSize = image_.size(), .pCounterDataImage = image_.data(),
+                     .counterDataScratchBufferSize = scratch_.size(),
+                     .pCounterDataScratchBuffer = scratch_.data()),
          action);
     take(cupti_, cupti_.cuptiProfilerBeginSession,
-         KPROF_PARAMS(CUpti_Profiler_BeginSession_Params, .ctx = context_,
-                      .counterDataImageSize = image_.size(), .pCounterDataImage = image_.data(),
-                      .counterDataScratchBufferSize = scratch_.size(),
-                      .pCounterDataScratchBuffer = scratch_.data(),
-                      .range = pushes ? CUPTI_UserRange : CUPTI_AutoRange, .replayMode = mode,
-                      .maxRangesPerPass = launches, .maxLaunchesPerPass = launches),
+         KPROF_SIZED(CUpti_Profiler_BeginSession_Params, .ctx = context_,
+                     .counterDataImageSize = image_.size(), .pCounterDataImage = image_.data(),
+                     .counterDataScratchBufferSize = scratch_.size(),
+                     .pCounterDataScratchBuffer = scratch_.data(),
+                     .range = pushes ? CUPTI_UserRange : CUPTI_AutoRange, .replayMode = mode,
+                     .maxRangesPerPass = launches, .maxLaunchesPerPass = launches),
          action);
     stage_ = Stage::begun;
     take(cupti_, cupti_.cuptiProfilerSetConfig,
-         KPROF_PARAMS(CUpti_Profiler_SetConfig_Params, .ctx = context_, .pConfig = config.image.data(),
-                      .configSize = config.image.size(), .minNestingLevel = 1, .numNestingLevels = 1,
-                      .passIndex = first_pass, .targetNestingLevel = 1),
+         KPROF_SIZED(CUpti_Profiler_SetConfig_Params, .ctx = context_, .pConfig = config.image.data(),
+                     .configSize = config.image.size(), .minNestingLevel = 1, .numNestingLevels = 1,
+                     .passIndex = first_pass, .targetNestingLevel = 1),
          "setting the counters' config");
     stage_ = Stage::configured;
   }
 
   void begin_pass() override {
     const auto timer = phases_.time(Phases::switch_pass);
-    call(cupti_, cupti_.cuptiProfilerBeginPass,
-         KPROF_PARAMS(CUpti_Profiler_BeginPass_Params, .ctx = context_), "beginning a pass");
+    call(cupti_, cupti_.cuptiProfilerBeginPass, KPROF_SIZED(CUpti_Profiler_BeginPass_Params, .ctx = context_),
+         "beginning a pass");
     stage_ = Stage::in_pass;
   }
 
   void resume() override {
     resumed_ = std::chrono::steady_clock::now();
     call(cupti_, cupti_.cuptiProfilerEnableProfiling,
-         KPROF_PARAMS(CUpti_Profiler_EnableProfiling_Params, .ctx = context_), "starting the counters");
+         KPROF_SIZED(CUpti_Profiler_EnableProfiling_Params, .ctx = context_), "starting the counters");
     stage_ = Stage::measuring;
     if (!pushes_) return;
     call(cupti_, cupti_.cuptiProfilerPushRange,
-         KPROF_PARAMS(CUpti_Profiler_PushRange_Params, .ctx = context_, .pRangeName = "launch"),
+         KPROF_SIZED(CUpti_Profiler_PushRange_Params, .ctx = context_, .pRangeName = "launch"),
          "opening a range");
   }
 
   void pause() override {
     if (pushes_) {
-      call(cupti_, cupti_.cuptiProfilerPopRange,
-           KPROF_PARAMS(CUpti_Profiler_PopRange_Params, .ctx = context_), "closing a range");
+      call(cupti_, cupti_.cuptiProfilerPopRange, KPROF_SIZED(CUpti_Profiler_PopRange_Params, .ctx = context_),
+           "closing a range");
     }
     stage_ = Stage::in_pass;
     call(cupti_, cupti_.cuptiProfilerDisableProfiling,
-         KPROF_PARAMS(CUpti_Profiler_DisableProfiling_Params, .ctx = context_), "stopping the counters");
+         KPROF_SIZED(CUpti_Profiler_DisableProfiling_Params, .ctx = context_), "stopping the counters");
     phases_.add(Phases::measure, std::chrono::steady_clock::now() - resumed_);
   }
 
@@ -135,14 +130,14 @@ class CuptiCounters::Session : public Collection {
     {
       const auto timer = phases_.time(Phases::switch_pass);
       all_submitted = call(cupti_, cupti_.cuptiProfilerEndPass,
-                           KPROF_PARAMS(CUpti_Profiler_EndPass_Params, .ctx = context_), "ending a pass")
+                           KPROF_SIZED(CUpti_Profiler_EndPass_Params, .ctx = context_), "ending a pass")
                           .allPassesSubmitted != 0;
       stage_ = Stage::configured;
     }
     const auto timer = phases_.time(Phases::decode);
     const auto flushed =
         call(cupti_, cupti_.cuptiProfilerFlushCounterData,
-             KPROF_PARAMS(CUpti_Profiler_FlushCounterData_Params, .ctx = context_), "decoding a pass");
+             KPROF_SIZED(CUpti_Profiler_FlushCounterData_Params, .ctx = context_), "decoding a pass");
     if (flushed.numRangesDropped > 0 || flushed.numTraceBytesDropped > 0) {
       throw Fault("CUPTI dropped " + std::to_string(flushed.numRangesDropped) + " ranges and " +
                   std::to_string(flushed.numTraceBytesDropped) + " bytes of a pass");
@@ -179,13 +174,13 @@ CuptiCounters::CuptiCounters(const Cupti& cupti, CUcontext context, const wire::
 wire::Bytes CuptiCounters::empty_image(const wire::CounterConfig& config, std::uint32_t launches) const {
   const char* action = "creating a counter image";
   const auto options =
-      KPROF_PARAMS(CUpti_Profiler_CounterDataImageOptions, .pCounterDataPrefix = config.data_prefix.data(),
-                   .counterDataPrefixSize = config.data_prefix.size(), .maxNumRanges = launches,
-                   .maxNumRangeTreeNodes = launches, .maxRangeNameLength = kLongestRangeName);
+      KPROF_SIZED(CUpti_Profiler_CounterDataImageOptions, .pCounterDataPrefix = config.data_prefix.data(),
+                  .counterDataPrefixSize = config.data_prefix.size(), .maxNumRanges = launches,
+                  .maxNumRangeTreeNodes = launches, .maxRangeNameLength = kLongestRangeName);
   const std::size_t size =
       call(cupti_, cupti_.cuptiProfilerCounterDataImageCalculateSize,
-           KPROF_PARAMS(CUpti_Profiler_CounterDataImage_CalculateSize_Params,
-                        .sizeofCounterDataImageOptions = options.structSize, .pOptions = &options),
+           KPROF_SIZED(CUpti_Profiler_CounterDataImage_CalculateSize_Params,
+                       .sizeofCounterDataImageOptions = options.structSize, .pOptions = &options),
            action)
           .counterDataImageSize;
   wire::Bytes image;
@@ -196,9 +191,9 @@ wire::Bytes CuptiCounters::empty_image(const wire::CounterConfig& config, std::u
   }
   const auto timer = phases_.time(Phases::open_counters);
   call(cupti_, cupti_.cuptiProfilerCounterDataImageInitialize,
-       KPROF_PARAMS(CUpti_Profiler_CounterDataImage_Initialize_Params,
-                    .sizeofCounterDataImageOptions = options.structSize, .pOptions = &options,
-                    .counterDataImageSize = image.size(), .pCounterDataImage = image.data()),
+       KPROF_SIZED(CUpti_Profiler_CounterDataImage_Initialize_Params,
+                   .sizeofCounterDataImageOptions = options.structSize, .pOptions = &options,
+                   .counterDataImageSize = image.size(), .pCounterDataImage = image.data()),
        action);
   return image;
 }

@@ -2,7 +2,7 @@
 
 #include "agent/gpu/phases.h"
 #include "agent/replay/gpu.h"
-#include "probe/cupti.h"
+#include "common/cuda/cupti.h"
 
 namespace kprof::agent {
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "agent/host/threads.h"
-#include "probe/activity_buffer.h"
+#include "common/cuda/activity_buffer.h"
 
 namespace kprof::agent {
 namespace {
@@ -12,7 +12,7 @@ Durations* listener = nullptr;
 
 }  // namespace
 
-Durations::Durations(const Cupti& cupti, Report report) : cupti_(cupti), report_(std::move(report)) {
+Durations::Durations(const Cupti& cupti, RecordSink report) : cupti_(cupti), report_(std::move(report)) {
   const AgentThreadName name;
   listener = this;
   cupti_.check(cupti_.cuptiActivityRegisterCallbacks(give_activity_buffer, take_buffer),
@@ -65,8 +65,8 @@ void Durations::take(const CUpti_ActivityKernel10& record) {
   const auto call = expected_.find(record.correlationId);
   if (call == expected_.end() || record.name == nullptr) return;
   std::deque<Expected>& kernels = call->second;
-  const auto kernel = std::find_if(kernels.begin(), kernels.end(),
-                                   [&](const Expected& other) { return other.kernel == record.name; });
+  const auto kernel =
+      std::ranges::find_if(kernels, [&](const Expected& other) { return other.kernel == record.name; });
   if (kernel == kernels.end()) return;
   // A forced flush also delivers kernels that have not ended.
   const std::uint64_t took = record.end > record.start ? record.end - record.start : 0;

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "agent/replay/gpu.h"
-#include "probe/cupti.h"
+#include "common/cuda/cupti.h"
 
 namespace kprof::agent {
 
@@ -15,7 +15,7 @@ namespace kprof::agent {
 class Durations {
  public:
   // `report` is called from CUPTI's thread too.
-  Durations(const Cupti& cupti, Report report);
+  Durations(const Cupti& cupti, RecordSink report);
 
   // With neither a launch nor a tally, the kernel is not selected but must not be mistaken for one that is.
   struct Expected {
@@ -41,7 +41,7 @@ class Durations {
   void take(const CUpti_ActivityKernel10& record);
 
   const Cupti& cupti_;
-  Report report_;
+  RecordSink report_;
   std::mutex mutex_;
   std::unordered_map<std::uint32_t, std::deque<Expected>> expected_;
   std::unordered_map<std::size_t, wire::Times> times_;  // by tally

@@ -6,7 +6,7 @@ namespace kprof::agent {
 
 using wire::TurnStyle;
 
-InPlace::InPlace(Gpu& gpu, CuptiCounters& counters, bool flushes, Report report)
+InPlace::InPlace(Gpu& gpu, CuptiCounters& counters, bool flushes, RecordSink report)
     : gpu_(gpu), counters_(counters), flushes_(flushes), report_(std::move(report)) {}
 
 bool InPlace::before(wire::LaunchId launch, StreamKey stream, wire::Turn turn,
@@ -16,7 +16,7 @@ bool InPlace::before(wire::LaunchId launch, StreamKey stream, wire::Turn turn,
     if (is_open() || !gpu_.wait_idle(Patience::limit)) throw Refusal{wire::SkipReason::gpu_busy};
     result_ = {.launches = {launch}, .config = turn.config, .method = wire::Method::application, .passes = 1};
     style_ = turn.style;
-    if (style_ != TurnStyle::survey) begin_pass(std::move(turn), flush_done);
+    if (style_ != TurnStyle::trial) begin_pass(std::move(turn), flush_done);
     stream_ = stream;
     outlasted_ = disturbed_ = false;
     return true;
@@ -79,9 +79,9 @@ void InPlace::try_close(Patience patience) {
 }
 
 wire::Record InPlace::take_result() {
-  if (style_ == TurnStyle::survey) {
+  if (style_ == TurnStyle::trial) {
     reset();
-    return wire::Surveyed{result_.launches.front(), outlasted_};
+    return wire::TrialResult{result_.launches.front(), outlasted_};
   }
   if (style_ == TurnStyle::pushed) collection_->pause();
   result_.complete = !collection_->end_pass();

@@ -8,7 +8,7 @@ namespace kprof::agent {
 // watches whether it ends by itself. Every launch it starts on gets an outcome through `report`.
 class InPlace {
  public:
-  InPlace(Gpu& gpu, CuptiCounters& counters, bool flushes, Report report);
+  InPlace(Gpu& gpu, CuptiCounters& counters, bool flushes, RecordSink report);
 
   // Returns whether the launch will be followed; if so, call after() or withdraw() next.
   // `flush_done` waits for the cache flush, which runs on another stream than the launch.
@@ -31,11 +31,11 @@ class InPlace {
   Gpu& gpu_;
   CuptiCounters& counters_;
   bool flushes_;
-  Report report_;
+  RecordSink report_;
   std::optional<StreamKey> stream_;  // of the open launch
   wire::TurnStyle style_ = wire::TurnStyle::automatic;
   Guard untimed_;
-  std::unique_ptr<Collection> collection_;  // null in a survey
+  std::unique_ptr<Collection> collection_;  // null in a trial
   wire::Counters result_;
   bool outlasted_ = false;
   bool disturbed_ = false;

@@ -1,4 +1,4 @@
-kprof_library(gpu kprof_replay kprof_probe kprof_host)
+kprof_library(gpu kprof_replay kprof_cuda kprof_host)
 
 set(cubins)
 foreach(arch 75 80 90 100 120)

@@ -12,11 +12,11 @@ void refuse_for(const std::optional<std::string>& thread) {
 
 }  // namespace
 
-CudaGpu::CudaGpu(const Driver& driver, Toolbox& toolbox, Progress& progress, const Gate& gate, Phases& phases,
-                 CUcontext context, const wire::Device& device, const wire::Settings& settings,
-                 std::function<Guard()> pause_timing)
+CudaGpu::CudaGpu(const Driver& driver, HelperKernels& helpers, Progress& progress, const Gate& gate,
+                 Phases& phases, CUcontext context, const wire::Device& device,
+                 const wire::Settings& settings, std::function<Guard()> pause_timing)
     : driver_(driver),
-      toolbox_(toolbox),
+      helpers_(helpers),
       progress_(progress),
       gate_(gate),
       phases_(phases),
@@ -50,7 +50,7 @@ ParkedCheck CudaGpu::time_threads() {
 
 Rewind CudaGpu::save_everything() {
   const auto timer = phases_.time(Phases::snapshot);
-  if (uses_heap_) toolbox_.start_heap();
+  if (uses_heap_) helpers_.start_heap();
   // A replay holds two of these.
   return save_cupti_checkpoint(context_, settings_.snapshot_budget / 2);
 }
@@ -59,12 +59,12 @@ void CudaGpu::prepare_replay() {
   const Refusal full{wire::SkipReason::not_replayable,
                      "the GPU has no free memory left for kprof's own buffers"};
   try {
-    toolbox_.load();
+    helpers_.load();
   } catch (const DriverError& error) {
     if (error.result() == CUDA_ERROR_OUT_OF_MEMORY) throw Refusal(full);
     throw;
   }
-  if (settings_.flush_caches && !toolbox_.reserve_flush_buffer()) throw Refusal(full);
+  if (settings_.flush_caches && !helpers_.reserve_flush_buffer()) throw Refusal(full);
 }
 
 Guard CudaGpu::mute_output() {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "agent/gpu/helper_kernels.h"
 #include "agent/gpu/progress.h"
-#include "agent/gpu/toolbox.h"
 #include "agent/host/threads.h"
 
 namespace kprof::agent {
@@ -9,7 +9,7 @@ namespace kprof::agent {
 // The window logic's GPU, for one context, which must be current for every call.
 class CudaGpu : public Gpu {
  public:
-  CudaGpu(const Driver& driver, Toolbox& toolbox, Progress& progress, const Gate& gate, Phases& phases,
+  CudaGpu(const Driver& driver, HelperKernels& helpers, Progress& progress, const Gate& gate, Phases& phases,
           CUcontext context, const wire::Device& device, const wire::Settings& settings,
           std::function<Guard()> pause_timing);
 
@@ -25,16 +25,16 @@ class CudaGpu : public Gpu {
   HostAccess host_access() const override { return host_access_; }
   Rewind save_everything() override;
   void prepare_replay() override;
-  void flush_caches() override { toolbox_.flush_caches(); }
+  void flush_caches() override { helpers_.flush_caches(); }
   Guard mute_output() override;
   Guard pause_timing() override { return pause_timing_(); }
-  std::uint64_t sm_clock_hz() override { return toolbox_.sm_clock_hz(); }
+  std::uint64_t sm_clock_hz() override { return helpers_.sm_clock_hz(); }
 
  private:
   ParkedThreads other_threads() const;
 
   const Driver& driver_;
-  Toolbox& toolbox_;
+  HelperKernels& helpers_;
   Progress& progress_;
   const Gate& gate_;
   Phases& phases_;

@@ -3,8 +3,8 @@
 #include <cupti_checkpoint.h>
 #include <unistd.h>
 
-#include "agent/gpu/toolbox.h"
-#include "base/toolkit.h"
+#include "agent/gpu/helper_kernels.h"
+#include "common/base/toolkit.h"
 
 namespace kprof::agent {
 namespace {
@@ -32,7 +32,7 @@ Rewind save_cupti_checkpoint(CUcontext context, std::uint64_t host_budget) {
   const std::shared_ptr<CUpti_Checkpoint> saved(
       new CUpti_Checkpoint{.structSize = CUpti_Checkpoint_STRUCT_SIZE,
                            .ctx = context,
-                           .reserveDeviceMB = Toolbox::kHeadroom / kMegabyte,
+                           .reserveDeviceMB = HelperKernels::kHeadroom / kMegabyte,
                            .reserveHostMB = (free_host - std::min(free_host, host_budget)) / kMegabyte},
       [free = KPROF_FUNCTION(library(), cuptiCheckpointFree)](CUpti_Checkpoint* checkpoint) {
         if (checkpoint->pPriv != nullptr) free(checkpoint);

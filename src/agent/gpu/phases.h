@@ -3,7 +3,7 @@
 #include <array>
 #include <chrono>
 
-#include "wire/records.h"
+#include "common/wire/records.h"
 
 namespace kprof::agent {
 
@@ -27,8 +27,7 @@ class Phases {
   class [[nodiscard]] Timer {
    public:
     Timer(Phases& phases, Phase phase) : total_(phases.totals_[phase]) {}
-    Timer(const Timer&) = delete;
-    Timer& operator=(const Timer&) = delete;
+    Timer(Timer&&) = delete;
     ~Timer() { total_ += std::chrono::steady_clock::now() - start_; }
 
    private:

@@ -89,8 +89,8 @@ bool Progress::retire_finished() {
 }
 
 bool Progress::has_finished(Ticket ticket) {
-  const auto marker = std::partition_point(markers_.begin(), markers_.end(),
-                                           [&](const Marker& other) { return other.ticket < ticket; });
+  const auto marker =
+      std::ranges::partition_point(markers_, [&](const Marker& other) { return other.ticket < ticket; });
   return marker == markers_.end() || marker->ticket != ticket || is_done(*marker);
 }
 
@@ -106,7 +106,7 @@ void Progress::record_everything() {
 }
 
 bool Progress::is_everything_done() const {
-  return std::all_of(contexts_.begin(), contexts_.end(), [&](const auto& entry) {
+  return std::ranges::all_of(contexts_, [&](const auto& entry) {
     const CUresult result = driver_.cuEventQuery(entry.second.everything);
     if (result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY) return result == CUDA_SUCCESS;
     throw Refusal{wire::SkipReason::gpu_fault, driver_.error_name(result)};

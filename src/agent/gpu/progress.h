@@ -6,7 +6,7 @@
 
 #include "agent/host/gate.h"
 #include "agent/replay/gpu.h"
-#include "probe/driver.h"
+#include "common/cuda/driver.h"
 
 namespace kprof::agent {
 

@@ -1,5 +1,7 @@
 #include "agent/gpu/surfaces.h"
 
+#include "common/base/mapped.h"
+
 namespace kprof::agent {
 namespace {
 
@@ -56,15 +58,11 @@ void Surfaces::remove(const void* array) {
 }
 
 bool Surfaces::has_hidden_state() const {
-  return std::any_of(mirrors_.begin(), mirrors_.end(),
-                     [](const auto& entry) { return entry.second.address == 0; });
+  return std::ranges::any_of(mirrors_, [](const auto& entry) { return entry.second.address == 0; });
 }
 
 std::vector<Address> Surfaces::mirrors() const {
-  std::vector<Address> addresses;
-  addresses.reserve(mirrors_.size());
-  for (const auto& [array, mirror] : mirrors_) addresses.push_back(mirror.address);
-  return addresses;
+  return mapped(mirrors_, [](const auto& entry) -> Address { return entry.second.address; });
 }
 
 void Surfaces::read_into_mirrors(CUstream stream) const {

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <map>
 
 #include "agent/memory/address_space.h"
-#include "probe/driver.h"
+#include "common/cuda/driver.h"
 
 namespace kprof::agent {
 

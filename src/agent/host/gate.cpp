@@ -81,7 +81,7 @@ bool Gate::has_waiters() const {
 bool Gate::holds_up(pid_t thread) const {
   if (also_holds_up != nullptr && also_holds_up(thread)) return true;
   const std::lock_guard guard(mutex_);
-  return std::find(waiters_.begin(), waiters_.end(), thread) != waiters_.end();
+  return std::ranges::find(waiters_, thread) != waiters_.end();
 }
 
 }  // namespace kprof::agent

@@ -9,7 +9,7 @@
 
 #include "agent/host/imports.h"
 #include "agent/host/process.h"
-#include "base/error.h"
+#include "common/base/error.h"
 
 namespace kprof::agent {
 namespace {

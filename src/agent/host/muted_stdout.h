@@ -11,8 +11,7 @@ class MutedStdout {
  public:
   // `library` is the start of a loaded library's file name. Throws Fault if it cannot be muted.
   explicit MutedStdout(std::string_view library);
-  MutedStdout(const MutedStdout&) = delete;
-  MutedStdout& operator=(const MutedStdout&) = delete;
+  MutedStdout(MutedStdout&&) = delete;
   ~MutedStdout() { restore(); }
 
  private:

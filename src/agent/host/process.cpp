@@ -8,23 +8,11 @@
 #include <filesystem>
 #include <string_view>
 
-#include "base/rank.h"
-#include "base/unique_fd.h"
+#include "common/base/rank.h"
+#include "common/base/text.h"
+#include "common/base/unique_fd.h"
 
 namespace kprof::agent {
-namespace {
-
-std::vector<std::string> split(std::string_view text, char terminator) {
-  std::vector<std::string> parts;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find(terminator), text.size());
-    parts.emplace_back(text.substr(0, end));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return parts;
-}
-
-}  // namespace
 
 std::string read_proc_file(const std::string& path) {
   const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "wire/records.h"
+#include "common/wire/records.h"
 
 namespace kprof::agent {
 

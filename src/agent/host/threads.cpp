@@ -12,9 +12,9 @@
 #include <thread>
 
 #include "agent/host/process.h"
-#include "base/rank.h"
-#include "base/scope_exit.h"
-#include "shim/shim.h"
+#include "agent/shim/shim.h"
+#include "common/base/rank.h"
+#include "common/base/scope_exit.h"
 
 namespace kprof::agent {
 namespace {

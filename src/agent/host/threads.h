@@ -45,8 +45,7 @@ class ParkedThreads {
 class AgentThreadName {
  public:
   AgentThreadName();
-  AgentThreadName(const AgentThreadName&) = delete;
-  AgentThreadName& operator=(const AgentThreadName&) = delete;
+  AgentThreadName(AgentThreadName&&) = delete;
   ~AgentThreadName();
 
  private:

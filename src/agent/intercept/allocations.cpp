@@ -36,12 +36,12 @@ After allocate_pitched(const Call& call, const cuMemAllocPitch_v2_params& params
 After allocate_managed(const Call& call, const cuMemAllocManaged_params& params) {
   const Context* context = call.current_context();
   if (context != nullptr && context->gpu.host_access().locks_managed) call.session.close_windows();
-  if (params.flags != CU_MEM_ATTACH_GLOBAL) call.session.has_attached_memory = true;
+  if (params.flags != CU_MEM_ATTACH_GLOBAL) call.session.program.has_attached_memory = true;
   return track(call, Kind::managed, [params] { return Range::at(*params.dptr, params.bytesize); });
 }
 
 After attach_managed(const Call& call, const cuStreamAttachMemAsync_params& params) {
-  if (params.flags != CU_MEM_ATTACH_GLOBAL) call.session.has_attached_memory = true;
+  if (params.flags != CU_MEM_ATTACH_GLOBAL) call.session.program.has_attached_memory = true;
   return {};
 }
 
@@ -141,49 +141,23 @@ void add_allocation_handlers(Handlers& handlers) {
       KPROF_ON(cuMemAllocFromPoolAsync, allocate_from_pool),
       KPROF_ON(cuMemHostRegister_v2, register_host),
       KPROF_ON(cuMemGetInfo_v2, report_free_memory),
-      KPROF_ON(cuMemFree_v2,
-               [](const Call& call, const auto& params) {
-                 return release(call, params.dptr, Patience::blocking);
-               }),
-      KPROF_ON(cuMemFreeAsync,
-               [](const Call& call, const auto& params) {
-                 return call.target(params.hStream) ? release(call, params.dptr, Patience::limit) : After();
-               }),
-      KPROF_ON(cuMemFreeHost,
-               [](const Call& call, const auto& params) {
-                 return release(call, reinterpret_cast<Address>(params.p), Patience::blocking);
-               }),
-      KPROF_ON(cuMemHostUnregister,
-               [](const Call& call, const auto& params) {
-                 return release(call, device_address_of(call.session.driver, params.p), Patience::blocking);
-               }),
-      KPROF_ON(
-          cuIpcCloseMemHandle,
-          [](const Call& call, const auto& params) { return release(call, params.dptr, Patience::limit); }),
-      KPROF_ON(cuIpcGetMemHandle,
-               [](const Call& call, const auto& params) {
-                 return share(call, Range::at(params.dptr, 1), kShared);
-               }),
-      KPROF_ON(cuMemPoolExportPointer,
-               [](const Call& call, const auto& params) {
-                 return share(call, Range::at(params.ptr, 1), kShared);
-               }),
-      KPROF_ON(cuMemGetHandleForAddressRange,
-               [](const Call& call, const auto& params) {
-                 return share(call, Range::at(params.dptr, params.size), kExternal);
-               }),
-      KPROF_ON(cuIpcOpenMemHandle,
-               [](const Call& call, const auto& params) { return open_imported(call, params.pdptr); }),
-      KPROF_ON(cuIpcOpenMemHandle_v2,
-               [](const Call& call, const auto& params) { return open_imported(call, params.pdptr); }),
-      KPROF_ON(cuMemPoolImportPointer,
-               [](const Call& call, const auto& params) { return open_imported(call, params.ptr_out); }),
-      KPROF_ON(cuExternalMemoryGetMappedBuffer,
-               [](const Call& call, const auto& params) {
-                 return track(
-                     call, Kind::foreign,
-                     [params] { return Range::at(*params.devPtr, params.bufferDesc->size); }, kExternal);
-               }),
+      KPROF_DO(cuMemFree_v2, release(call, params.dptr, Patience::blocking)),
+      KPROF_DO(cuMemFreeAsync,
+               call.target(params.hStream) ? release(call, params.dptr, Patience::limit) : After()),
+      KPROF_DO(cuMemFreeHost, release(call, reinterpret_cast<Address>(params.p), Patience::blocking)),
+      KPROF_DO(cuMemHostUnregister,
+               release(call, device_address_of(call.session.driver, params.p), Patience::blocking)),
+      KPROF_DO(cuIpcCloseMemHandle, release(call, params.dptr, Patience::limit)),
+      KPROF_DO(cuIpcGetMemHandle, share(call, Range::at(params.dptr, 1), kShared)),
+      KPROF_DO(cuMemPoolExportPointer, share(call, Range::at(params.ptr, 1), kShared)),
+      KPROF_DO(cuMemGetHandleForAddressRange, share(call, Range::at(params.dptr, params.size), kExternal)),
+      KPROF_DO(cuIpcOpenMemHandle, open_imported(call, params.pdptr)),
+      KPROF_DO(cuIpcOpenMemHandle_v2, open_imported(call, params.pdptr)),
+      KPROF_DO(cuMemPoolImportPointer, open_imported(call, params.ptr_out)),
+      KPROF_DO(cuExternalMemoryGetMappedBuffer,
+               track(
+                   call, Kind::foreign,
+                   [params] { return Range::at(*params.devPtr, params.bufferDesc->size); }, kExternal)),
       KPROF_ON(cuGraphicsResourceGetMappedPointer_v2,
                [](const Call& call, const auto& params) {
                  if (params.pDevPtr == nullptr) return After();

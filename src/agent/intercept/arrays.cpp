@@ -54,35 +54,21 @@ After destroy_texture(const Call& call, const cuTexObjectDestroy_params& params)
 void add_array_handlers(Handlers& handlers) {
   const auto levels = std::make_shared<Levels>();
   handlers.insert({
-      KPROF_ON(
-          cuArrayCreate_v2,
-          [](const Call& call, const auto& params) { return create_array(call, params.pAllocateArray, 1); }),
-      KPROF_ON(
-          cuArray3DCreate_v2,
-          [](const Call& call, const auto& params) { return create_array(call, params.pAllocateArray, 1); }),
-      KPROF_ON(cuMipmappedArrayCreate,
-               [](const Call& call, const auto& params) {
-                 return create_array(call, params.pMipmappedArrayDesc, 2);
-               }),
-      KPROF_ON(cuMipmappedArrayGetLevel,
-               [levels](const Call&, const auto& params) {
-                 return on_success(
-                     [levels, params] { (*levels)[*params.pLevelArray] = params.hMipmappedArray; });
-               }),
-      KPROF_ON(cuArrayDestroy,
-               [](const Call& call, const auto& params) { return destroy_array(call, params.hArray); }),
+      KPROF_DO(cuArrayCreate_v2, create_array(call, params.pAllocateArray, 1)),
+      KPROF_DO(cuArray3DCreate_v2, create_array(call, params.pAllocateArray, 1)),
+      KPROF_DO(cuMipmappedArrayCreate, create_array(call, params.pMipmappedArrayDesc, 2)),
+      KPROF_DO(cuMipmappedArrayGetLevel,
+               on_success([levels, params] { (*levels)[*params.pLevelArray] = params.hMipmappedArray; })),
+      KPROF_DO(cuArrayDestroy, destroy_array(call, params.hArray)),
       KPROF_ON(cuMipmappedArrayDestroy,
                [levels](const Call& call, const auto& params) {
                  std::erase_if(*levels,
                                [&](const auto& level) { return level.second == params.hMipmappedArray; });
                  return destroy_array(call, params.hMipmappedArray);
                }),
-      KPROF_ON(cuSurfObjectCreate,
-               [levels](const Call& call, const auto& params) {
-                 return params.pResDesc != nullptr
-                            ? add_surface(call, params.pResDesc->res.array.hArray, *levels)
-                            : After();
-               }),
+      KPROF_DO(cuSurfObjectCreate, params.pResDesc != nullptr
+                                       ? add_surface(call, params.pResDesc->res.array.hArray, *levels)
+                                       : After()),
       KPROF_ON(cuSurfRefSetArray,
                [levels](const Call& call, const auto& params) {
                  call.session.close_windows();

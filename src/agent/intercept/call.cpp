@@ -9,7 +9,7 @@ CUstream Call::explicit_stream(CUstream stream) const {
 
 std::optional<Target> Call::target(CUstream stream) const {
   stream = explicit_stream(stream);
-  if (!session.captures.empty()) {
+  if (!session.program.capturing_streams.empty()) {
     CUstreamCaptureStatus status{};
     if (session.driver.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
         status != CU_STREAM_CAPTURE_STATUS_NONE) {
@@ -18,7 +18,7 @@ std::optional<Target> Call::target(CUstream stream) const {
   }
   CUcontext context = data.context;
   const bool is_default = stream == CU_STREAM_PER_THREAD || stream == CU_STREAM_LEGACY;
-  if (!is_default && !session.has_green_contexts &&
+  if (!is_default && !session.program.has_green_contexts &&
       session.driver.cuStreamGetCtx(stream, &context) != CUDA_SUCCESS) {
     return std::nullopt;
   }

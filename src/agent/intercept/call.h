@@ -55,8 +55,13 @@ void add_virtual_memory_handlers(Handlers& handlers);
 void add_array_handlers(Handlers& handlers);
 void add_graph_handlers(Handlers& handlers);
 void add_state_handlers(Handlers& handlers);
+// They tell apart modules that have kernels of one name, as those of a JIT compiler do.
+void add_module_handlers(Handlers& handlers);
 
 }  // namespace kprof::agent
 
 // The entry of Handlers for a function, given a callable that takes the Call and the function's parameters.
 #define KPROF_ON(function, ...) {#function, with<function##_params>(__VA_ARGS__)}
+// The same, given an expression of `call` and `params`.
+#define KPROF_DO(function, ...) \
+  KPROF_ON(function, [=]([[maybe_unused]] const Call& call, const auto& params) { return __VA_ARGS__; })

@@ -2,14 +2,12 @@
 
 #include <initializer_list>
 
-#include "agent/intercept/capture.h"
-
 namespace kprof::agent {
 namespace {
 
 bool contains_any(std::string_view name, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(),
-                     [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
+  return std::ranges::any_of(
+      parts, [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
 }
 
 bool only_asks_or_describes(std::string_view name) {
@@ -47,8 +45,8 @@ bool changes_no_memory(std::string_view name) {
 
 }  // namespace
 
-CallTable::CallTable(bool captures) {
-  if (captures) add_capture_handlers(handlers_);
+CallTable::CallTable(bool captures_launches) {
+  if (captures_launches) add_module_handlers(handlers_);
   for (const auto add :
        {add_launch_handlers, add_copy_handlers, add_allocation_handlers, add_virtual_memory_handlers,
         add_array_handlers, add_graph_handlers, add_state_handlers}) {

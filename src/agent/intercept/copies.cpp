@@ -37,12 +37,12 @@ After write_to(const Call& call, CUstream stream, Address destination) {
 template <class Issue>
 After repeatable(const Call& call, CUstream stream, std::vector<Address> pointers, Issue issue) {
   const std::optional<Target> target = call.target(stream);
-  const bool on_device = std::all_of(pointers.begin(), pointers.end(),
-                                     [&](Address pointer) { return is_kind(call, pointer, Kind::device); });
-  if (!target || !on_device || !target->context->recorder.accepts_copies())
+  const bool on_device =
+      std::ranges::all_of(pointers, [&](Address pointer) { return is_kind(call, pointer, Kind::device); });
+  if (!target || !on_device || !target->context->recorder.is_growing())
     return write_to(call, stream, pointers.front());
   const auto repeat = [issue, &driver = call.session.driver, context = target->context] {
-    issue(driver, context->toolbox.stream());
+    issue(driver, context->helpers.stream());
   };
   return call.session.record(*target, {.operations = {{repeat}}, .pointers = std::move(pointers)});
 }

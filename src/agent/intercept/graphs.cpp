@@ -16,9 +16,9 @@ constexpr auto begin_capture = [](const Call& call, const auto& params) -> After
   Session& session = call.session;
   session.close_windows();
   session.make_room(Session::kAllOfIt);
-  const auto [capture, is_new] = session.captures.insert(capture_key(call, params.hStream));
+  const auto [capture, is_new] = session.program.capturing_streams.insert(capture_key(call, params.hStream));
   return [&session, key = *capture, is_new](CUresult result) {
-    if (result != CUDA_SUCCESS && is_new) session.captures.erase(key);
+    if (result != CUDA_SUCCESS && is_new) session.program.capturing_streams.erase(key);
   };
 };
 
@@ -26,13 +26,14 @@ After end_capture(const Call& call, const cuStreamEndCapture_params& params) {
   return [&session = call.session, key = capture_key(call, params.hStream)](CUresult /*result*/) {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     session.driver.cuStreamIsCapturing(key.first, &status);
-    if (status == CU_STREAM_CAPTURE_STATUS_NONE) session.captures.erase(key);
+    if (status == CU_STREAM_CAPTURE_STATUS_NONE) session.program.capturing_streams.erase(key);
   };
 }
 
 After destroy_stream(const Call& call, const cuStreamDestroy_v2_params& params) {
-  return on_success(
-      [&session = call.session, key = capture_key(call, params.hStream)] { session.captures.erase(key); });
+  return on_success([&session = call.session, key = capture_key(call, params.hStream)] {
+    session.program.capturing_streams.erase(key);
+  });
 }
 
 class Graphs {
@@ -101,7 +102,7 @@ class Graphs {
         throw Refusal{wire::SkipReason::graph_not_replayable, "kernels of another context"};
       }
       const GraphReplay replay{session.driver,
-                               [context = target.context] { return context->toolbox.stream(); },
+                               [context = target.context] { return context->helpers.stream(); },
                                std::chrono::milliseconds(session.settings.wait_limit_ms)};
       return graph_work(graph, ids, session.space, replay);
     });
@@ -185,10 +186,8 @@ void add_graph_handlers(Handlers& handlers) {
       KPROF_ON(cuGraphInstantiate_v2, instantiate),
       KPROF_ON(cuGraphInstantiateWithFlags, instantiate),
       KPROF_ON(cuGraphInstantiateWithParams, instantiate),
-      KPROF_ON(cuGraphLaunch,
-               [graphs](const Call& call, const auto& params) { return graphs->launch(call, params); }),
-      KPROF_ON(cuGraphExecDestroy,
-               [graphs](const Call&, const auto& params) { return graphs->destroy(params.hGraphExec); }),
+      KPROF_DO(cuGraphLaunch, graphs->launch(call, params)),
+      KPROF_DO(cuGraphExecDestroy, graphs->destroy(params.hGraphExec)),
       KPROF_ON(cuGraphExecUpdate, update),
       KPROF_ON(cuGraphExecUpdate_v2, update),
       KPROF_ON(cuGraphExecKernelNodeSetParams, set_kernel),

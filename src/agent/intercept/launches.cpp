@@ -41,7 +41,7 @@ After launch(const Call& call, CUfunction handle, const CUlaunchConfig& config, 
     if (!copy->obstacle().empty()) throw Refusal{wire::SkipReason::not_replayable, copy->obstacle()};
     Work work{.prints = function->traits.prints};
     work.operations.push_back(
-        {[&session, &context, copy] { copy->issue(session.driver, context.toolbox.stream()); }, id});
+        {[&session, &context, copy] { copy->issue(session.driver, context.helpers.stream()); }, id});
     copy->add_pointers(work.pointers);
     return work;
   });

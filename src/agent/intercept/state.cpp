@@ -57,12 +57,11 @@ After set_attribute(const Call& call, void* handle, CUfunction_attribute attribu
   }
   const auto recorded = session.recorded_kernels.find(name);
   if (recorded == session.recorded_kernels.end()) return {};
-  const bool unchanged =
-      std::all_of(recorded->second.begin(), recorded->second.end(), [&](CUfunction function) {
-        int current = 0;
-        return session.driver.cuFuncGetAttribute(&current, attribute, function) == CUDA_SUCCESS &&
-               current == value;
-      });
+  const bool unchanged = std::ranges::all_of(recorded->second, [&](CUfunction function) {
+    int current = 0;
+    return session.driver.cuFuncGetAttribute(&current, attribute, function) == CUDA_SUCCESS &&
+           current == value;
+  });
   return unchanged ? After() : close_windows(call);
 }
 
@@ -78,16 +77,29 @@ After stop_profiler(const Call& call) {
 }
 
 After create_stream(const Call& call) {
-  call.session.has_streams = true;
+  call.session.program.has_streams = true;
   return {};
 }
 
 After create_green_context(const Call& call) {
-  call.session.has_green_contexts = true;
+  call.session.program.has_green_contexts = true;
   return {};
 }
 
+constexpr auto load_module = [](const Call& call, const auto& params) {
+  return on_success([&cubins = call.session.cubins, module = params.module] { cubins.name_latest(*module); });
+};
+
 }  // namespace
+
+void add_module_handlers(Handlers& handlers) {
+  handlers.insert({
+      KPROF_ON(cuModuleLoad, load_module),
+      KPROF_ON(cuModuleLoadData, load_module),
+      KPROF_ON(cuModuleLoadDataEx, load_module),
+      KPROF_ON(cuModuleLoadFatBinary, load_module),
+  });
+}
 
 void add_state_handlers(Handlers& handlers) {
   handlers.insert({
@@ -105,28 +117,14 @@ void add_state_handlers(Handlers& handlers) {
       {"cuCtxSetLimit", set_limit},
       {"cuModuleUnload", unload_code},
       {"cuLibraryUnload", unload_code},
-      KPROF_ON(cuModuleGetGlobal_v2,
-               [](const Call& call, const auto& params) {
-                 return get_variable(call, call.session.driver.cuModuleGetGlobal, params.hmod, params.name);
-               }),
-      KPROF_ON(cuLibraryGetGlobal,
-               [](const Call& call, const auto& params) {
-                 return get_variable(call, call.session.driver.cuLibraryGetGlobal, params.library,
-                                     params.name);
-               }),
-      KPROF_ON(cuLibraryGetManaged,
-               [](const Call& call, const auto& params) {
-                 return get_variable(call, call.session.driver.cuLibraryGetManaged, params.library,
-                                     params.name);
-               }),
-      KPROF_ON(cuFuncSetAttribute,
-               [](const Call& call, const auto& params) {
-                 return set_attribute(call, params.hfunc, params.attrib, params.value);
-               }),
-      KPROF_ON(cuKernelSetAttribute,
-               [](const Call& call, const auto& params) {
-                 return set_attribute(call, params.kernel, params.attrib, params.val);
-               }),
+      KPROF_DO(cuModuleGetGlobal_v2,
+               get_variable(call, call.session.driver.cuModuleGetGlobal, params.hmod, params.name)),
+      KPROF_DO(cuLibraryGetGlobal,
+               get_variable(call, call.session.driver.cuLibraryGetGlobal, params.library, params.name)),
+      KPROF_DO(cuLibraryGetManaged,
+               get_variable(call, call.session.driver.cuLibraryGetManaged, params.library, params.name)),
+      KPROF_DO(cuFuncSetAttribute, set_attribute(call, params.hfunc, params.attrib, params.value)),
+      KPROF_DO(cuKernelSetAttribute, set_attribute(call, params.kernel, params.attrib, params.val)),
       {"cuProfilerStart", start_profiler},
       {"cuProfilerStop", stop_profiler},
   });

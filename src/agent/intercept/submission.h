@@ -1,7 +1,6 @@
 #pragma once
 
 #include "agent/intercept/call.h"
-#include "agent/program/kernel_launch.h"
 
 namespace kprof::agent {
 
@@ -15,28 +14,19 @@ class Submission {
   std::optional<wire::LaunchId> add(const Function& function, const wire::Shape& shape,
                                     const std::function<std::shared_ptr<const KernelLaunch>()>& copy);
 
-  // Has the selected kernels measured as the plan asks. `build` describes the call for a replay, or throws
-  // Refusal.
-  After submit(const std::function<Work()>& build);
+  // Hands the selected kernels to the device's strategy. `describe` is as in SelectedKernels.
+  After submit(std::function<Work()> describe);
 
  private:
-  After measure(const std::function<Work()>& build);
-  After capture();
-  After replay(const std::function<Work()>& build);
+  After measure();
   After time(After then);
   std::uint32_t stream_number() const;
-  void refuse_unless_measurable() const;
-  void refuse_unless_repeatable(const KernelLaunch& kernel) const;
 
   const Call& call_;
   Session& session_;
-  Target target_;
+  SelectedKernels selected_;
   std::uint64_t graph_launch_;
-  std::vector<wire::LaunchId> launches_;
-  std::vector<std::shared_ptr<const KernelLaunch>> kernels_;
   std::vector<Durations::Expected> to_time_;
-  wire::Launch record_;  // the latest
-  std::uint32_t first_kernel_ = 0;
 };
 
 }  // namespace kprof::agent

@@ -116,25 +116,15 @@ class VirtualMemory {
 void add_virtual_memory_handlers(Handlers& handlers) {
   const auto memory = std::make_shared<VirtualMemory>();
   handlers.insert({
-      KPROF_ON(cuMemCreate,
-               [memory](const Call& call, const auto& params) { return memory->create(call, params); }),
-      KPROF_ON(cuMemAddressReserve,
-               [memory](const Call&, const auto& params) { return memory->reserve(params); }),
-      KPROF_ON(cuMemAddressFree,
-               [memory](const Call&, const auto& params) { return memory->unreserve(params); }),
-      KPROF_ON(cuMemMap,
-               [memory](const Call& call, const auto& params) { return memory->map(call, params); }),
-      KPROF_ON(cuMemSetAccess,
-               [memory](const Call& call, const auto& params) { return memory->set_access(call, params); }),
-      KPROF_ON(cuMemUnmap,
-               [memory](const Call& call, const auto& params) { return memory->unmap(call, params); }),
-      KPROF_ON(cuMemExportToShareableHandle,
-               [memory](const Call& call, const auto& params) { return memory->share(call, params.handle); }),
-      KPROF_ON(
-          cuMulticastBindMem,
-          [memory](const Call& call, const auto& params) { return memory->share(call, params.memHandle); }),
-      KPROF_ON(cuMemImportFromShareableHandle,
-               [memory](const Call&, const auto& params) { return memory->receive(params); }),
+      KPROF_DO(cuMemCreate, memory->create(call, params)),
+      KPROF_DO(cuMemAddressReserve, memory->reserve(params)),
+      KPROF_DO(cuMemAddressFree, memory->unreserve(params)),
+      KPROF_DO(cuMemMap, memory->map(call, params)),
+      KPROF_DO(cuMemSetAccess, memory->set_access(call, params)),
+      KPROF_DO(cuMemUnmap, memory->unmap(call, params)),
+      KPROF_DO(cuMemExportToShareableHandle, memory->share(call, params.handle)),
+      KPROF_DO(cuMulticastBindMem, memory->share(call, params.memHandle)),
+      KPROF_DO(cuMemImportFromShareableHandle, memory->receive(params)),
   });
 }
 

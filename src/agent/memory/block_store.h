@@ -11,8 +11,7 @@ namespace kprof::agent {
 class BlockStore {
  public:
   BlockStore(GpuMemory& gpu, std::uint64_t host_budget, std::uint64_t slab_size);
-  BlockStore(const BlockStore&) = delete;
-  BlockStore& operator=(const BlockStore&) = delete;
+  BlockStore(BlockStore&&) = delete;
   ~BlockStore() { release_all(); }
 
   // The room that a block of `size` bytes takes.

@@ -9,7 +9,7 @@ Coverage choose_coverage(const Reach& reach, std::uint64_t room, std::uint64_t s
     by_size.emplace_back(total_size(allocation.ranges), &allocation);
     total += by_size.back().first;
   }
-  std::sort(by_size.begin(), by_size.end(), [](auto left, auto right) { return left.first < right.first; });
+  std::ranges::sort(by_size, [](auto left, auto right) { return left.first < right.first; });
 
   Coverage coverage{.truncated = total > room};
   std::vector<const Reach::Allocation*> too_large;

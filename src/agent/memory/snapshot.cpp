@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "common/base/mapped.h"
+
 namespace kprof::agent {
 namespace {
 
@@ -14,8 +16,8 @@ Snapshot::Snapshot(GpuMemory& gpu, BlockStore& store, std::uint64_t block_size, 
 
 template <class Blocks>
 auto Snapshot::overlapping(Blocks& blocks, Range range) {
-  const auto first = std::partition_point(blocks.begin(), blocks.end(),
-                                          [&](const Block& block) { return block.range.end <= range.begin; });
+  const auto first = std::ranges::partition_point(
+      blocks, [&](const Block& block) { return block.range.end <= range.begin; });
   const auto last = std::partition_point(first, blocks.end(),
                                          [&](const Block& block) { return block.range.begin < range.end; });
   return std::span(first, last);
@@ -71,22 +73,22 @@ bool Snapshot::has_history() const {
   return std::ranges::any_of(blocks_, [](const Block& block) { return block.versions.size() > 1; });
 }
 
-Snapshot::Survey Snapshot::checkpoint() {
+Snapshot::Changes Snapshot::checkpoint() {
   const std::vector<Hash> hashes = hash_all();
-  Survey survey{.checkpoint = next_++};
+  Changes changes{.checkpoint = next_++};
   std::vector<Block*> unsaved;
   for (std::size_t index = 0; index < blocks_.size(); ++index) {
     Block& block = blocks_[index];
     if (block.versions.empty() || block.versions.back().hash != hashes[index]) {
-      if (survey.checkpoint == 0) drop_versions(block, 0);
-      if (!block.versions.empty()) survey.changed.push_back(block.range);
-      if (!block.versions.empty() && block.versions.back().slot == 0) survey.lost.push_back(block.range);
-      block.versions.push_back({survey.checkpoint, hashes[index], 0});
+      if (changes.checkpoint == 0) drop_versions(block, 0);
+      if (!block.versions.empty()) changes.changed.push_back(block.range);
+      if (!block.versions.empty() && block.versions.back().slot == 0) changes.lost.push_back(block.range);
+      block.versions.push_back({changes.checkpoint, hashes[index], 0});
     }
     if (block.covered && block.versions.back().slot == 0) unsaved.push_back(&block);
   }
   save(unsaved);
-  return survey;
+  return changes;
 }
 
 // A copy counts only if it has the content that the latest checkpoint saw.
@@ -168,9 +170,8 @@ void Snapshot::clear() {
 
 std::vector<Hash> Snapshot::hash_all() {
   if (holds_mirrors_) gpu_.read_into_mirrors();
-  std::vector<Transfer> transfers;
-  transfers.reserve(blocks_.size());
-  for (const Block& block : blocks_) transfers.push_back({block.range.begin, 0, block.range.size()});
+  const auto transfers =
+      mapped(blocks_, [](auto& block) { return Transfer{block.range.begin, 0, block.range.size()}; });
   return gpu_.transfer(transfers);
 }
 

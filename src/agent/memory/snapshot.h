@@ -31,8 +31,7 @@ class Snapshot {
 
   // With `holds_mirrors`, the state behind GpuMemory's mirrors is saved and restored with them.
   Snapshot(GpuMemory& gpu, BlockStore& store, std::uint64_t block_size, bool holds_mirrors = false);
-  Snapshot(const Snapshot&) = delete;
-  Snapshot& operator=(const Snapshot&) = delete;
+  Snapshot(Snapshot&&) = delete;
   ~Snapshot() { clear(); }
 
   // Sets the tracked memory, as sorted and disjoint ranges. Blocks that stay keep their history.
@@ -47,12 +46,12 @@ class Snapshot {
   // Whether some block differs between two checkpoints.
   bool has_history() const;
 
-  struct Survey {
+  struct Changes {
     Checkpoint checkpoint;
     std::vector<Range> changed;  // since the checkpoint before
     std::vector<Range> lost;     // those of them whose earlier content is not saved
   };
-  Survey checkpoint();
+  Changes checkpoint();
   // Returns the bytes that still differ from the checkpoint because they were never saved.
   // Asks the GPU for as many transfers whatever has changed, some of them empty: CUPTI matches the ranges of
   // different passes by how many kernels, measured or not, came before them.

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "wire/records.h"
+#include "common/wire/records.h"
 
 namespace kprof::agent {
 

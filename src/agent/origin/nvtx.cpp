@@ -2,12 +2,15 @@
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
+#include <utf8.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstddef>
+#include <cwchar>
 
 #include "agent/origin/journal.h"
-#include "base/scope_exit.h"
+#include "common/base/scope_exit.h"
 
 namespace kprof::agent {
 namespace {
@@ -19,12 +22,7 @@ std::string text_of(const char* text) { return text != nullptr ? text : ""; }
 // As UTF-8, whatever the application's locale.
 std::string text_of(const wchar_t* text) {
   std::string bytes;
-  for (; text != nullptr && *text != 0; ++text) {
-    const std::uint32_t point = std::min<std::uint32_t>(*text, 0x10ffff);
-    const int following = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    bytes += static_cast<char>(following == 0 ? point : (0xff80 >> following) | point >> (6 * following));
-    for (int left = following; left-- > 0;) bytes += static_cast<char>(0x80 | (point >> (6 * left) & 0x3f));
-  }
+  if (text != nullptr) utf8::unchecked::utf32to8(text, text + std::wcslen(text), std::back_inserter(bytes));
   return bytes;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/base/mapped.h"
+
 namespace kprof::agent {
 
 wire::ScopeId OpenRanges::nest(wire::ScopeId parent, wire::Scope label) {
@@ -68,12 +70,7 @@ wire::ScopeId OpenRanges::thread_scope(pid_t thread) const {
   return stack != stacks_.end() ? stack->second.ranges.back().scope : 0;
 }
 
-std::vector<pid_t> OpenRanges::threads() const {
-  std::vector<pid_t> threads;
-  threads.reserve(stacks_.size());
-  for (const auto& [thread, stack] : stacks_) threads.push_back(thread);
-  return threads;
-}
+std::vector<pid_t> OpenRanges::threads() const { return mapped(stacks_, kKeys); }
 
 void OpenRanges::each(const std::function<void(const Range&)>& visit) const {
   for (const auto& [id, range] : started_) visit(range);

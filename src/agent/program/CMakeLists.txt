@@ -1,1 +1,1 @@
-kprof_library(program kprof_replay kprof_probe kprof_host)
+kprof_library(program kprof_replay kprof_cuda kprof_host)

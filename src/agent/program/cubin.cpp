@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "base/elf.h"
+#include "common/base/elf.h"
 
 namespace kprof::agent {
 namespace {

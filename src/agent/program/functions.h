@@ -6,7 +6,7 @@
 
 #include "agent/memory/address_space.h"
 #include "agent/program/cubin.h"
-#include "probe/driver.h"
+#include "common/cuda/driver.h"
 
 namespace kprof::agent {
 

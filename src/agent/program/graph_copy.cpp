@@ -175,7 +175,7 @@ GraphNode::Kernel GraphCopy::kernel_from(CUgraphNode node, const CUDA_KERNEL_NOD
 bool GraphCopy::is_chain() const {
   for (std::size_t index = 1; index < nodes_.size(); ++index) {
     const std::vector<std::size_t>& after = nodes_[index].after;
-    if (std::find(after.begin(), after.end(), index - 1) == after.end()) return false;
+    if (std::ranges::find(after, index - 1) == after.end()) return false;
   }
   return true;
 }
@@ -197,7 +197,7 @@ void GraphCopy::update(CUgraph graph) {
     updated.index_ = index_;
   } else {
     updated.index_.clear();
-    if (std::any_of(nodes_.begin(), nodes_.end(), [](const GraphNode& node) { return !node.enabled; })) {
+    if (std::ranges::any_of(nodes_, [](const GraphNode& node) { return !node.enabled; })) {
       updated.lose_track(kUnfollowed);
     }
   }

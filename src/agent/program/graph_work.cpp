@@ -132,11 +132,10 @@ class Translator {
 }  // namespace
 
 bool changes_unsaved_state(const GraphCopy& graph, const AddressSpace& space) {
-  return !graph.obstacle().empty() ||
-         std::any_of(graph.nodes().begin(), graph.nodes().end(), [&](const GraphNode& node) {
-           const auto* copy = std::get_if<CUDA_MEMCPY3D>(&node.action);
-           return copy != nullptr && writes_unsaved_state(*copy, space);
-         });
+  return !graph.obstacle().empty() || std::ranges::any_of(graph.nodes(), [&](const GraphNode& node) {
+    const auto* copy = std::get_if<CUDA_MEMCPY3D>(&node.action);
+    return copy != nullptr && writes_unsaved_state(*copy, space);
+  });
 }
 
 Work graph_work(const GraphCopy& graph, std::span<const std::optional<wire::LaunchId>> launches,

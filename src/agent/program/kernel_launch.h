@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/program/functions.h"
-#include "wire/records.h"
+#include "common/wire/records.h"
 
 namespace kprof::agent {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probe/driver.h"
+#include "common/cuda/driver.h"
 
 namespace kprof::agent {
 

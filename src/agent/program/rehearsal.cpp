@@ -4,7 +4,7 @@
 #include <map>
 #include <thread>
 
-#include "base/scope_exit.h"
+#include "common/base/scope_exit.h"
 
 namespace kprof::agent {
 namespace {
@@ -30,8 +30,7 @@ void release_the_rest(const Driver& driver, std::span<const Step> steps, std::si
     for (std::size_t index = stalled + 1; index < steps.size(); ++index) {
       const Step& step = steps[index];
       if (done[index] || running.contains(index)) continue;
-      if (!std::all_of(step.after.begin(), step.after.end(),
-                       [&](std::size_t earlier) { return bool(done[earlier]); }))
+      if (!std::ranges::all_of(step.after, [&](std::size_t earlier) { return bool(done[earlier]); }))
         continue;
       CUstream stream = nullptr;
       driver.check(driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), kRehearsing);

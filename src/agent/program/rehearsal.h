@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "probe/driver.h"
+#include "common/cuda/driver.h"
 
 namespace kprof::agent {
 

@@ -92,11 +92,11 @@ bool HostWatch::watches_any(std::span<const Range> blocks) const {
 // Returns the blocks that have changed.
 std::vector<Range> HostWatch::checkpoint() {
   const bool has_new_blocks = bytes_to_cover() > 0;
-  Snapshot::Survey survey = watched_.checkpoint();
+  Snapshot::Changes changes = watched_.checkpoint();
   watched_.cover(to_cover_);
-  if (!state_ || has_new_blocks || !survey.changed.empty()) state_ = survey.checkpoint;
-  lost_.insert(lost_.end(), survey.lost.begin(), survey.lost.end());
-  return std::move(survey.changed);
+  if (!state_ || has_new_blocks || !changes.changed.empty()) state_ = changes.checkpoint;
+  lost_.insert(lost_.end(), changes.lost.begin(), changes.lost.end());
+  return std::move(changes.changed);
 }
 
 void HostWatch::before(Work& work) {

@@ -15,7 +15,7 @@ constexpr std::size_t kMostWorksInSegment = 16384;
 }  // namespace
 
 Recorder::Recorder(Gpu& gpu, GpuMemory& gpu_memory, Counters& counters, const AddressSpace& space,
-                   Owner context, const RecorderOptions& options, const Report& report)
+                   Owner context, const RecorderOptions& options, const RecordSink& report)
     : gpu_(gpu),
       options_(options),
       report_(report),
@@ -26,7 +26,7 @@ Recorder::Recorder(Gpu& gpu, GpuMemory& gpu_memory, Counters& counters, const Ad
       replayer_(gpu, snapshot_, counters, options.replay, report) {}
 
 bool Recorder::before(Work work) {
-  idle_ = false;
+  known_idle_ = false;
   const std::vector<wire::LaunchId> launches = launches_of({&work, 1});
   bool admitted = false;
   try {
@@ -41,8 +41,7 @@ bool Recorder::before(Work work) {
     return false;
   }
   launches_ += launches.size();
-  segment_open_ = !work.isolated;
-  sealed_ = covers_all_;
+  segment_ = work.isolated ? LastSegment::ended : LastSegment::growing;
   running_on_ = work.stream;
   window_.back().works.push_back(std::move(work));
   return true;
@@ -50,7 +49,7 @@ bool Recorder::before(Work work) {
 
 bool Recorder::admit(Work& work, std::size_t launches) {
   // Work with nothing to measure is worth recording only to spare the next launch a checkpoint.
-  if (launches == 0) return segment_open_ && try_extend(work, 0);
+  if (launches == 0) return is_growing() && try_extend(work, 0);
   if (is_open() && !try_extend(work, launches)) {
     require_idle(work);
     close();
@@ -63,32 +62,33 @@ bool Recorder::admit(Work& work, std::size_t launches) {
 bool Recorder::try_extend(Work& work, std::size_t launches) {
   if (launches_ + launches > options_.replay.launches_per_pass || work.uses_hidden_state) return false;
   if (view_.refresh() || work.isolated || window_.back().works.size() >= kMostWorksInSegment) {
-    segment_open_ = false;
+    end_segment();
   }
-  if (!segment_open_ && (launches == 0 || truncated_)) return false;
-  if (!segment_open_ || running_on_ != work.stream) require_idle(work);
-  if (!segment_open_) {
+  if (!is_growing() && (launches == 0 || saved_ == Saved::part_of_reach)) return false;
+  if (!is_growing() || running_on_ != work.stream) require_idle(work);
+  if (!is_growing()) {
     seal();
     view_.forget_contents();
   }
 
   const Reach reach = reach_of(work);
   if (launches > 0 && host_.judge(work, reach, view_)) return false;
-  if (!segment_open_) snapshot_.track(view_.device_ranges());
+  if (!is_growing()) snapshot_.track(view_.device_ranges());
   const Coverage coverage = coverage_for(reach, (store_.room() + store_.taken()) / 2);
   // What a launch reads beyond the saved part must not have changed since it ran.
-  if (coverage.truncated && window_.size() + (segment_open_ ? 0 : 1) > 1) return false;
-  const std::uint64_t more = covers_all_ && segment_open_ ? 0 : snapshot_.uncovered_bytes(coverage.ranges);
+  if (coverage.truncated && window_.size() + (is_growing() ? 0 : 1) > 1) return false;
+  const std::uint64_t more =
+      saved_ == Saved::all && is_growing() ? 0 : snapshot_.uncovered_bytes(coverage.ranges);
   if (more > 0) require_idle(work);
 
-  if (!segment_open_) {
+  if (!is_growing()) {
     window_.push_back({.start = snapshot_.checkpoint().checkpoint});
     if (!has_room(more) || has_long_history()) return false;
   } else if (more > 0 && !has_room(more)) {
     return false;
   }
   if (more > 0) snapshot_.cover(coverage.ranges);
-  truncated_ = truncated_ || coverage.truncated;
+  if (coverage.truncated) saved_ = Saved::part_of_reach;
   return launches == 0 || try_watch_host(work, reach);
 }
 
@@ -108,7 +108,7 @@ void Recorder::open(Work& work) {
   view_.forget_contents();
   const std::vector<Range>& device = view_.device_ranges();
   // Twice: once for the state the window starts from, and once for the state the real run leaves.
-  covers_all_ = 2 * total_size(device) <= store_.device_room() + store_.taken();
+  saved_ = 2 * total_size(device) <= store_.device_room() + store_.taken() ? Saved::all : Saved::reach;
   const Reach reach = reach_of(work);
   // Saving everything rewinds even the shared memory that the launch does not reach.
   if (work.uses_hidden_state && view_.foreign_memory() != nullptr) {
@@ -120,12 +120,13 @@ void Recorder::open(Work& work) {
 
   snapshot_.track(device);
   const auto all_fits = [&] { return has_room(snapshot_.uncovered_bytes(device) + shared); };
-  if (!covers_all_ || !all_fits()) snapshot_.uncover_all();
-  covers_all_ = covers_all_ && all_fits();
+  if (saved_ != Saved::all || !all_fits()) snapshot_.uncover_all();
+  if (saved_ == Saved::all && !all_fits()) saved_ = Saved::reach;
 
   const std::uint64_t room = (store_.room() - std::min(store_.room(), host_.bytes_promised())) / 2;
   // With all memory covered so far, nothing may have followed the launch's pointers yet.
-  Coverage coverage = coverage_for(covers_all_ ? reach : reach_of(work), room - std::min(room, shared));
+  Coverage coverage =
+      coverage_for(saved_ == Saved::all ? reach : reach_of(work), room - std::min(room, shared));
   const std::uint64_t needed = snapshot_.uncovered_bytes(coverage.ranges) + shared;
   if (!has_room(needed)) throw OutOfRoom{room_for_checkpoints() + (2 * needed)};
   if (has_room(needed + snapshot_.uncovered_bytes(surprises_))) {
@@ -142,19 +143,20 @@ void Recorder::open(Work& work) {
     release_snapshots();
     throw;
   }
-  truncated_ = coverage.truncated;
+  if (coverage.truncated) saved_ = Saved::part_of_reach;
 }
 
 // Following pointers costs a read of all they lead to, so it is done only where the answer matters.
 Reach Recorder::reach_of(const Work& work) {
-  if (covers_all_ && !view_.has_shared_memory()) return {};
+  if (saved_ == Saved::all && !view_.has_shared_memory()) return {};
   Reach reach = view_.reach(work.pointers, [&] { require_idle(work); });
   if (reach.foreign != nullptr) throw Refusal{SkipReason::shared_with_others, reach.foreign};
   return reach;
 }
 
 Coverage Recorder::coverage_for(const Reach& reach, std::uint64_t room) const {
-  return covers_all_ ? Coverage{view_.device_ranges()} : choose_coverage(reach, room, options_.sizes.span);
+  return saved_ == Saved::all ? Coverage{view_.device_ranges()}
+                              : choose_coverage(reach, room, options_.sizes.span);
 }
 
 void Recorder::after(Ticket ticket) {
@@ -173,7 +175,7 @@ void Recorder::after(Ticket ticket) {
 bool Recorder::host_needs_close(Work& work) {
   if (!work.host_state) return false;
   try {
-    idle_ = false;
+    known_idle_ = false;
     if (wait_idle(patience_for(work))) return host_.after(work);
     if (host_.outlasted(work)) {
       ++timeouts_[work.kernel];
@@ -192,7 +194,7 @@ bool Recorder::host_needs_close(Work& work) {
 }
 
 void Recorder::withdraw(const Refusal& why) {
-  segment_open_ = false;
+  end_segment();
   if (is_alone()) {
     drop_window(why);
   } else {
@@ -201,11 +203,11 @@ void Recorder::withdraw(const Refusal& why) {
 }
 
 void Recorder::before_unrecorded(StreamKey stream) {
-  segment_open_ = false;
-  if (!is_open() || (sealed_ && running_on_.value_or(stream) == stream)) return;
+  end_segment();
+  if (!is_open() || (is_sealed() && running_on_.value_or(stream) == stream)) return;
   try {
     const std::vector<Work>& works = window_.back().works;
-    idle_ = false;
+    known_idle_ = false;
     if (wait_idle(works.empty() ? Patience::limit : patience_for(works.back()))) {
       seal();
     } else {
@@ -215,16 +217,20 @@ void Recorder::before_unrecorded(StreamKey stream) {
     drop_window(current_refusal());
   }
   // The coming work may change unsaved inputs, or more than there is room left to save.
-  if (is_open() && (truncated_ || !has_room(0))) close(Patience::glance);
+  if (is_open() && (saved_ == Saved::part_of_reach || !has_room(0))) close(Patience::glance);
+}
+
+bool Recorder::take_unchecked() {
+  return std::exchange(segment_, LastSegment::checked) != LastSegment::checked && saved_ != Saved::all;
 }
 
 // Checks the last segment while memory shows its writes and nobody else's.
 void Recorder::seal() {
-  if (std::exchange(sealed_, true)) return;
+  if (!take_unchecked()) return;
   const std::vector<Range> lost = snapshot_.checkpoint().lost;
   if (!lost.empty()) {
     surprises_.insert(surprises_.end(), lost.begin(), lost.end());
-    std::sort(surprises_.begin(), surprises_.end());
+    std::ranges::sort(surprises_);
     surprises_.erase(std::unique(surprises_.begin(), surprises_.end()), surprises_.end());
     drop_last_works(window_.back().works.size(), {SkipReason::wrote_outside_snapshot, "", total_size(lost)});
   }
@@ -235,7 +241,7 @@ void Recorder::try_close(Patience patience) {
   Snapshot::Checkpoint real_end = 0;
   std::optional<HostGuard> guard;
   try {
-    idle_ = false;
+    known_idle_ = false;
     if (!wait_idle(patience)) return;
     seal();
     if (launches_ > 0) real_end = snapshot_.checkpoint().checkpoint;
@@ -274,9 +280,9 @@ void Recorder::release_snapshots() {
 }
 
 bool Recorder::wait_idle(Patience patience) {
-  idle_ = idle_ || gpu_.wait_idle(patience);
-  if (idle_) running_on_.reset();
-  return idle_;
+  known_idle_ = known_idle_ || gpu_.wait_idle(patience);
+  if (known_idle_) running_on_.reset();
+  return known_idle_;
 }
 
 void Recorder::require_idle(const Work& work) {
@@ -299,15 +305,15 @@ Patience Recorder::patience_for(const Work& work) const {
 // Work that is still running may be waiting for what comes next, and would then never end in a replay.
 void Recorder::drop_unfinished() {
   if (!is_open()) return;
-  segment_open_ = false;
+  end_segment();
   running_on_.reset();
   // Earlier segments had finished at the last one's checkpoint.
   const std::vector<Work>& works = window_.back().works;
-  const auto unfinished = std::find_if(works.begin(), works.end(),
-                                       [&](const Work& work) { return !gpu_.has_finished(work.ticket); });
+  const auto unfinished =
+      std::ranges::find_if(works, [&](const Work& work) { return !gpu_.has_finished(work.ticket); });
   if (unfinished != works.end()) ++timeouts_[unfinished->kernel];
   drop_last_works(works.end() - unfinished, {SkipReason::still_running});
-  if (!std::exchange(sealed_, true)) drop_last_works(works.size(), {SkipReason::gpu_busy});
+  if (take_unchecked()) drop_last_works(works.size(), {SkipReason::gpu_busy});
 }
 
 void Recorder::drop_last_works(std::size_t count, const Refusal& why) {
@@ -315,7 +321,7 @@ void Recorder::drop_last_works(std::size_t count, const Refusal& why) {
   std::vector<wire::LaunchId> launches = launches_of(std::span(works).last(count));
   works.resize(works.size() - count);
   launches_ -= launches.size();
-  segment_open_ = false;
+  end_segment();
   report_skipped(report_, std::move(launches), why);
 }
 
@@ -328,9 +334,7 @@ void Recorder::drop_window(const Refusal& why) {
 void Recorder::reset() {
   window_.clear();
   launches_ = 0;
-  truncated_ = false;
-  segment_open_ = false;
-  sealed_ = true;
+  segment_ = LastSegment::checked;
   running_on_.reset();
   host_.reset();
   hidden_ = {};

@@ -24,7 +24,7 @@ struct RecorderOptions {
 class Recorder {
  public:
   Recorder(Gpu& gpu, GpuMemory& gpu_memory, Counters& counters, const AddressSpace& space, Owner context,
-           const RecorderOptions& options, const Report& report);
+           const RecorderOptions& options, const RecordSink& report);
 
   // Call before the application's call runs. Returns whether the work was recorded; if so, call after() or
   // withdraw() next.
@@ -36,7 +36,7 @@ class Recorder {
   // Call before any other work that may write memory or release a waiting kernel.
   void before_unrecorded(StreamKey stream);
   // Call before the host reads device memory: it may shape later launches from what it sees.
-  void before_download() { segment_open_ = false; }
+  void before_download() { end_segment(); }
 
   // Replays the window if the GPU becomes idle in time; otherwise leaves it open.
   void try_close(Patience patience);
@@ -48,7 +48,7 @@ class Recorder {
 
   bool is_open() const { return !window_.empty(); }
   bool is_full() const { return launches_ >= options_.replay.launches_per_pass; }
-  bool accepts_copies() const { return segment_open_; }
+  bool is_growing() const { return segment_ == LastSegment::growing; }
   const BlockStore& store() const { return store_; }
   // Whether a replay is safest while the application's threads sleep.
   bool shares_memory_with_host() const {
@@ -58,6 +58,18 @@ class Recorder {
   std::uint64_t bytes_promised() const { return is_open() ? room_for_checkpoints() : 0; }
 
  private:
+  // What the snapshot holds of the context's device memory.
+  enum class Saved : std::uint8_t { all, reach, part_of_reach };
+  enum class LastSegment : std::uint8_t {
+    growing,  // memory has seen only its work since its checkpoint
+    ended,
+    checked,  // known to have written only saved blocks
+  };
+
+  void end_segment() { segment_ = std::max(segment_, LastSegment::ended); }
+  bool is_sealed() const { return saved_ == Saved::all || segment_ == LastSegment::checked; }
+  // Counts the last segment as checked from now on. Returns whether it needed a check.
+  bool take_unchecked();
   // The window must close before the call returns, and with it the host's chance to write its memory.
   bool is_alone() const { return host_.is_alone() || hidden_.to_start; }
   std::uint64_t room_for_checkpoints() const { return snapshot_.covered_bytes() + host_.bytes_promised(); }
@@ -85,7 +97,7 @@ class Recorder {
 
   Gpu& gpu_;
   RecorderOptions options_;
-  Report report_;
+  RecordSink report_;
   MemoryView view_;
   BlockStore store_;
   Snapshot snapshot_;
@@ -94,11 +106,9 @@ class Recorder {
 
   Window window_;
   std::size_t launches_ = 0;
-  bool covers_all_ = false;              // the snapshot saves all of the context's device memory
-  bool truncated_ = false;               // it does not even save all that the window's launches reach
-  bool segment_open_ = false;            // memory has seen only the last segment's work since its checkpoint
-  bool sealed_ = true;                   // the last segment is known to have written only saved blocks
-  bool idle_ = false;                    // valid within one call only
+  Saved saved_ = Saved::reach;
+  LastSegment segment_ = LastSegment::checked;
+  bool known_idle_ = false;              // valid within one call only
   std::optional<StreamKey> running_on_;  // where recorded work may still be running
 
   HiddenState hidden_;

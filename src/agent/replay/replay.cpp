@@ -1,6 +1,6 @@
 #include "agent/replay/replay.h"
 
-#include "base/scope_exit.h"
+#include "common/base/scope_exit.h"
 
 namespace kprof::agent {
 namespace {
@@ -19,7 +19,7 @@ std::size_t kernels_in(const Window& window) {
 
 }  // namespace
 
-Replayer::Replayer(Gpu& gpu, Snapshot& memory, Counters& counters, ReplayOptions options, Report report)
+Replayer::Replayer(Gpu& gpu, Snapshot& memory, Counters& counters, ReplayOptions options, RecordSink report)
     : gpu_(gpu), memory_(memory), counters_(counters), options_(options), report_(std::move(report)) {}
 
 template <class RunPass>

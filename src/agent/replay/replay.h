@@ -20,7 +20,7 @@ struct HiddenState {
 // Measures the launches of finished windows.
 class Replayer {
  public:
-  Replayer(Gpu& gpu, Snapshot& memory, Counters& counters, ReplayOptions options, Report report);
+  Replayer(Gpu& gpu, Snapshot& memory, Counters& counters, ReplayOptions options, RecordSink report);
 
   // Reports an outcome for every launch. On every way out, memory is as it was at `real_end`.
   void replay(Window window, Snapshot::Checkpoint real_end, HiddenState hidden, HostGuard& host);
@@ -44,7 +44,7 @@ class Replayer {
   Snapshot& memory_;
   Counters& counters_;
   ReplayOptions options_;
-  Report report_;
+  RecordSink report_;
   HiddenState hidden_;
   HostGuard* host_ = nullptr;  // during a replay
 };

@@ -1,6 +1,6 @@
 #include "agent/replay/window.h"
 
-#include "base/error.h"
+#include "common/base/error.h"
 
 namespace kprof::agent {
 
@@ -23,7 +23,7 @@ std::vector<wire::LaunchId> launches_of(const Window& window) {
   return launches;
 }
 
-void report_skipped(const Report& report, std::vector<wire::LaunchId> launches, const Refusal& why) {
+void report_skipped(const RecordSink& report, std::vector<wire::LaunchId> launches, const Refusal& why) {
   if (!launches.empty()) report(wire::Skipped{std::move(launches), why.reason, why.detail, why.bytes});
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "agent/memory/snapshot.h"
-#include "wire/records.h"
+#include "common/wire/records.h"
 
 namespace kprof::agent {
 
@@ -79,7 +79,7 @@ struct Refusal {
   std::uint64_t bytes = 0;
 };
 
-using Report = std::function<void(const wire::Record&)>;
+using RecordSink = std::function<void(const wire::Record&)>;
 
 std::vector<wire::LaunchId> launches_of(std::span<const Work> works);
 std::vector<wire::LaunchId> launches_of(const Window& window);
@@ -91,7 +91,7 @@ bool any_work(const Window& window, Predicate predicate) {
 }
 
 // Does nothing for an empty list.
-void report_skipped(const Report& report, std::vector<wire::LaunchId> launches, const Refusal& why);
+void report_skipped(const RecordSink& report, std::vector<wire::LaunchId> launches, const Refusal& why);
 
 // The exception being handled, as the reason it gives a launch. Rethrows any that is no such reason.
 Refusal current_refusal();

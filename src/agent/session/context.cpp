@@ -19,13 +19,13 @@ Context::Context(const Shared& shared, CUcontext cuda_handle, const Device& its_
     : handle(cuda_handle),
       device(its_device),
       surfaces(shared.driver, shared.space, owner()),
-      toolbox(shared.driver, device.description, surfaces, shared.phases),
-      gpu(shared.driver, toolbox, shared.progress, shared.gate, shared.phases, handle, device.description,
+      helpers(shared.driver, device.description, surfaces, shared.phases),
+      gpu(shared.driver, helpers, shared.progress, shared.gate, shared.phases, handle, device.description,
           shared.settings, shared.pause_timing),
       counters(shared.cupti, handle, device.description, device.plan, shared.phases, shared.auditor),
-      instruments({shared.cupti, handle, device.description, toolbox, shared.phases}, shared.cubins,
+      instruments({shared.cupti, handle, device.description, helpers, shared.phases}, shared.cubins,
                   shared.report),
-      recorder(gpu, toolbox, counters, shared.space, owner(),
+      recorder(gpu, helpers, counters, shared.space, owner(),
                options_for(shared.settings, counters, instruments), shared.report),
       in_place(gpu, counters, shared.settings.flush_caches, shared.report) {
   shared.cupti.cuptiGetContextId(handle, &id);
@@ -39,7 +39,7 @@ void Context::add_implicit_state(Work& work) const {
 }
 
 std::uint64_t Context::borrowed_bytes() const {
-  return recorder.store().held(Place::device) + toolbox.flush_buffer_bytes();
+  return recorder.store().held(Place::device) + helpers.flush_buffer_bytes();
 }
 
 void Context::make_room(std::uint64_t bytes) {
@@ -47,10 +47,10 @@ void Context::make_room(std::uint64_t bytes) {
   const std::uint64_t held = store.held(Place::device);
   const std::uint64_t unused = held - std::min(held, store.taken());
   const std::uint64_t promised = recorder.bytes_promised() - std::min(recorder.bytes_promised(), unused);
-  const std::uint64_t spare = toolbox.spare_device_bytes();
+  const std::uint64_t spare = helpers.spare_device_bytes();
   if (spare > promised && spare - promised > bytes) return;
-  if (recorder.release_memory() && !in_place.is_open() && toolbox.spare_device_bytes() <= bytes) {
-    toolbox.release_flush_buffer();
+  if (recorder.release_memory() && !in_place.is_open() && helpers.spare_device_bytes() <= bytes) {
+    helpers.release_flush_buffer();
   }
 }
 

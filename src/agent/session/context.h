@@ -3,6 +3,7 @@
 #include "agent/counters/in_place.h"
 #include "agent/gpu/cuda_gpu.h"
 #include "agent/replay/recorder.h"
+#include "agent/session/launch_strategy.h"
 #include "agent/source/cupti_instruments.h"
 
 namespace kprof::agent {
@@ -10,6 +11,7 @@ namespace kprof::agent {
 struct Device {
   wire::Device description;
   wire::Plan plan;
+  const LaunchStrategy& strategy;
 };
 
 // What all contexts of the process use.
@@ -21,8 +23,8 @@ struct Shared {
   AddressSpace& space;
   Progress& progress;
   Phases& phases;
-  CubinShelf& cubins;
-  Report report;
+  LoadedCubins& cubins;
+  RecordSink report;
   Auditor auditor;
   std::function<Guard()> pause_timing;
 };
@@ -49,7 +51,7 @@ class Context {
   std::uint32_t id = 0;
   const Device& device;
   Surfaces surfaces;
-  Toolbox toolbox;
+  HelperKernels helpers;
   CudaGpu gpu;
   CuptiCounters counters;
   CuptiInstruments instruments;

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <mutex>
 
-#include "base/error.h"
-#include "wire/channel.h"
+#include "common/base/error.h"
+#include "common/wire/channel.h"
 
 namespace kprof::agent {
 

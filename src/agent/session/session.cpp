@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "agent/host/threads.h"
-#include "probe/probe.h"
+#include "common/cuda/probe.h"
 
 namespace kprof::agent {
 namespace {
@@ -31,10 +31,10 @@ Session::Session(const Driver& cuda_driver, const Cupti& cupti_library, Link& kp
       functions(driver, space),
       cubins(cupti),
       selector(settings,
-               [this](const wire::Kernel& kernel) { return link.ask<wire::Verdict>(kernel).selected; }),
+               [this](const wire::Kernel& kernel) { return link.ask<wire::Selected>(kernel).selected; }),
       origins(
-          settings, [this](const wire::RangeQuery& query) { return link.ask<wire::Verdict>(query).selected; },
-          report),
+          settings,
+          [this](const wire::RangeQuery& query) { return link.ask<wire::Selected>(query).selected; }, report),
       progress_(driver, gate, std::chrono::milliseconds(settings.wait_limit_ms)),
       shared_{driver,
               cupti,
@@ -53,16 +53,16 @@ const Device& Session::device(int ordinal) {
   if (const auto known = devices_.find(ordinal); known != devices_.end()) return known->second;
   const auto timer = phases_.time(Phases::set_up);
   const AgentThreadName name;
-  Device found{probe_device(driver, cupti, ordinal)};
-  found.plan = link.ask<wire::Plan>(found.description);
-  if (!found.plan.configs.empty() && !settings.application_replay &&
-      found.description.attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS] != 0)
+  wire::Device description = probe_device(driver, cupti, ordinal);
+  auto plan = link.ask<wire::Plan>(description);
+  const LaunchStrategy& strategy = strategy_for(settings, plan);
+  if (strategy.needs().snapshots && description.attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS] != 0)
     link.send(wire::Notice{wire::NoticeKind::pageable_unwatched});
-  if ((found.plan.configs.empty() || settings.per_launch_config) && !durations_) {
+  if ((strategy.needs().durations || settings.per_launch_config) && !durations_) {
     durations_ =
         std::make_unique<Durations>(cupti, [this](const wire::Record& record) { link.send(record); });
   }
-  return devices_[ordinal] = std::move(found);
+  return devices_.emplace(ordinal, Device{std::move(description), std::move(plan), strategy}).first->second;
 }
 
 Context& Session::context(CUcontext handle) {
@@ -106,8 +106,7 @@ void Session::for_each_open(Action action, const Context* except) {
 }
 
 bool Session::has_open_window() const {
-  return std::any_of(contexts_.begin(), contexts_.end(),
-                     [](const auto& entry) { return entry.second.has_open_window(); });
+  return std::ranges::any_of(contexts_, [](const auto& entry) { return entry.second.has_open_window(); });
 }
 
 StreamKey Session::key_of(const Target& target) const {
@@ -142,19 +141,6 @@ After Session::record(const Target& target, Work work) {
       [&context](const Refusal& why) { context.recorder.withdraw(why); });
 }
 
-After Session::measure_in_place(const Target& target, wire::LaunchId launch, wire::Turn turn) {
-  close_windows();
-  Context& context = *target.context;
-  const CurrentContext current(driver, context.handle);
-  if (!context.in_place.before(launch, key_of(target), std::move(turn),
-                               [&] { context.toolbox.synchronize(); })) {
-    return mark_progress(target);
-  }
-  return follow(
-      target, [&context] { context.in_place.after(); },
-      [&context](const Refusal& why) { context.in_place.withdraw(why); });
-}
-
 After Session::follow(const Target& target, std::function<void()> succeeded,
                       std::function<void(const Refusal&)> failed) {
   followed_ = std::make_shared<std::function<void(const Refusal&)>>(std::move(failed));
@@ -185,12 +171,12 @@ After Session::pass_unrecorded(const Target& target) {
 }
 
 After Session::mark_progress(const Target& target) {
-  if ((target.context->device.plan.configs.empty() && !settings.capture) || finished_ ||
+  if (!target.context->device.strategy.needs().progress || finished_ ||
       (selector.is_exhausted() && !has_open_window()) || !progress_.wants_mark()) {
     return {};
   }
   return [this, target](CUresult result) {
-    if (result == CUDA_SUCCESS && captures.empty())
+    if (result == CUDA_SUCCESS && program.capturing_streams.empty())
       progress_.mark_if_room(target.context->handle, target.stream);
   };
 }
@@ -214,7 +200,7 @@ void Session::close_windows(Patience patience) {
 }
 
 void Session::close_overdue_windows() {
-  if (durations_ && captures.empty()) durations_->flush();
+  if (durations_ && program.capturing_streams.empty()) durations_->flush();
   const Clock::time_point now = Clock::now();
   const bool overdue = selector.is_exhausted() || now - window_opened_ > kOldestWindow ||
                        now - last_recorded_ > kLongestWithoutLaunch;
@@ -245,7 +231,7 @@ void Session::finish() {
   if (std::exchange(finished_, true)) return;
   close_windows();
   release_instruments();
-  if (durations_ && captures.empty()) {
+  if (durations_ && program.capturing_streams.empty()) {
     try {
       progress_.wait_idle(Patience::limit);
     } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): what ended before a fault is still reported
@@ -272,8 +258,8 @@ void Session::say_goodbye() {
 }
 
 bool Session::may_wait(const Target& target) const {
-  return has_streams || has_green_contexts || contexts_.size() > 1 || target.stream != CU_STREAM_LEGACY ||
-         space.has_had_shared_memory() ||
+  return program.has_streams || program.has_green_contexts || contexts_.size() > 1 ||
+         target.stream != CU_STREAM_LEGACY || space.has_had_shared_memory() ||
          target.context->device.description.attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS] != 0;
 }
 
@@ -282,7 +268,7 @@ void Session::stop_timing() {
 }
 
 void Session::make_room(std::uint64_t bytes) {
-  if (!captures.empty()) return;
+  if (!program.capturing_streams.empty()) return;
   for (auto& [handle, context] : contexts_) {
     if (context.borrowed_bytes() == 0 && !context.recorder.is_open()) continue;
     const CurrentContext current(driver, handle);

@@ -7,17 +7,17 @@
 #include "agent/program/functions.h"
 #include "agent/session/context.h"
 #include "agent/session/link.h"
-#include "agent/session/selector.h"
+#include "common/select/selector.h"
 
 namespace kprof::agent {
 
-// What to do once the application's call has returned. May be empty.
-using After = std::function<void(CUresult)>;
-
-// Where a call's work goes.
-struct Target {
-  Context* context = nullptr;
-  CUstream stream = nullptr;  // never the ambiguous null stream
+// What the application has done so far that bears on how its launches can be measured.
+struct ProgramFacts {
+  // The streams on which a graph capture began, each with its thread if it is a per-thread default stream.
+  std::set<std::pair<CUstream, pid_t>> capturing_streams;
+  bool has_green_contexts = false;
+  bool has_streams = false;          // besides the legacy one
+  bool has_attached_memory = false;  // managed memory that is not for every stream
 };
 
 // The profiling of one process: its contexts, and the windows open in them. Use it only with the gate locked.
@@ -33,15 +33,16 @@ class Session {
   // For an array or mipmapped array about to be destroyed.
   void remove_surfaces(const void* array);
 
-  // Each of these is called before the application's call. With the first three, the call runs with the gate
+  // Each of these is called before the application's call. With the first two, the call runs with the gate
   // lent if is_following_call().
   After record(const Target& target, Work work);
-  After measure_in_place(const Target& target, wire::LaunchId launch, wire::Turn turn);
   // Has one of the two called once the call returns, with the target's context current.
   After follow(const Target& target, std::function<void()> succeeded,
                std::function<void(const Refusal&)> failed);
   After pass_unrecorded(const Target& target);
+  After mark_progress(const Target& target);
   void before_download();
+  StreamKey key_of(const Target& target) const;
 
   bool is_following_call() const { return followed_ != nullptr; }
   // Call when the gate passed to another thread during a followed call.
@@ -80,20 +81,16 @@ class Session {
   const Cupti& cupti;
   Link& link;
   const wire::Settings settings;
-  const Report report;
+  const RecordSink report;
   Gate gate;
   AddressSpace space;
   Functions functions;
-  CubinShelf cubins;  // empty unless Settings::source or Settings::capture
+  LoadedCubins cubins;  // empty unless Settings::source or Settings::capture
   Selector selector;
   LaunchOrigins origins;
-  // The streams on which a capture began, each with its thread if it is a per-thread default stream.
-  std::set<std::pair<CUstream, pid_t>> captures;
+  ProgramFacts program;
   // The kernels of open windows, by name. Changing one's attributes would change its replay.
   std::map<std::string, std::set<CUfunction>> recorded_kernels;
-  bool has_green_contexts = false;
-  bool has_streams = false;          // besides the legacy one
-  bool has_attached_memory = false;  // managed memory that is not for every stream
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -101,9 +98,7 @@ class Session {
   const Device& device(int ordinal);
   template <class Action>
   void for_each_open(Action action, const Context* except = nullptr);
-  StreamKey key_of(const Target& target) const;
   void tell_other_contexts(const Target& target, const Context* except);
-  After mark_progress(const Target& target);
 
   Phases phases_;
   Progress progress_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probe/cupti.h"
+#include "common/cuda/cupti.h"
 
 namespace kprof::agent {
 
@@ -13,8 +13,7 @@ class CodeWatch {
     CUpti_PCSamplingEnableParams params{CUpti_PCSamplingEnableParamsSize, nullptr, context_};
     enabled_ = cupti_.cuptiPCSamplingEnable(&params) == CUPTI_SUCCESS;
   }
-  CodeWatch(const CodeWatch&) = delete;
-  CodeWatch& operator=(const CodeWatch&) = delete;
+  CodeWatch(CodeWatch&&) = delete;
   ~CodeWatch() {
     CUpti_PCSamplingDisableParams params{CUpti_PCSamplingDisableParamsSize, nullptr, context_};
     if (enabled_) cupti_.cuptiPCSamplingDisable(&params);

@@ -1,20 +1,19 @@
 #include "agent/source/cupti_instruments.h"
 
 #include "agent/host/threads.h"
-#include "agent/source/patches.h"
-#include "agent/source/sampler.h"
+#include "agent/source/instrument.h"
 
 namespace kprof::agent {
 
 void CuptiInstruments::watch_code() {
-  const auto timer = bench_.phases.time(Phases::source);
+  const auto timer = tools_.phases.time(Phases::source);
   const AgentThreadName name;
-  watch_.emplace(bench_.cupti, bench_.context);
+  watch_.emplace(tools_.cupti, tools_.context);
 }
 
 void CuptiInstruments::release() {
   watch_.reset();
-  release_patches(bench_);
+  release_patches(tools_);
 }
 
 Guard CuptiInstruments::begin_replay() {
@@ -24,8 +23,8 @@ Guard CuptiInstruments::begin_replay() {
 
 std::unique_ptr<Passes> CuptiInstruments::collect(wire::Instrument instrument,
                                                   std::span<wire::CodeCounts> counts) {
-  return instrument == wire::Instrument::sampler ? make_sampler(bench_, counts)
-                                                 : make_patches(bench_, counts);
+  return instrument == wire::Instrument::sampler ? make_sampler(tools_, counts)
+                                                 : make_patches(tools_, counts);
 }
 
 void CuptiInstruments::report_cubins(const wire::CodeCounts& counts) {

@@ -4,16 +4,16 @@
 
 #include "agent/replay/instruments.h"
 #include "agent/source/code_watch.h"
-#include "agent/source/cubin_shelf.h"
 #include "agent/source/instrument.h"
+#include "agent/source/loaded_cubins.h"
 
 namespace kprof::agent {
 
 // For one context, which must be current for every call.
 class CuptiInstruments : public Instruments {
  public:
-  CuptiInstruments(const Bench& bench, CubinShelf& cubins, Report report)
-      : bench_(bench), cubins_(cubins), report_(std::move(report)) {}
+  CuptiInstruments(const InstrumentTools& tools, LoadedCubins& cubins, RecordSink report)
+      : tools_(tools), cubins_(cubins), report_(std::move(report)) {}
 
   // Only code that is loaded from here on gets samples.
   void watch_code();
@@ -25,9 +25,9 @@ class CuptiInstruments : public Instruments {
   void report_cubins(const wire::CodeCounts& counts) override;
 
  private:
-  Bench bench_;
-  CubinShelf& cubins_;
-  Report report_;
+  InstrumentTools tools_;
+  LoadedCubins& cubins_;
+  RecordSink report_;
   std::optional<CodeWatch> watch_;
 };
 

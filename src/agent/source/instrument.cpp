@@ -4,21 +4,21 @@
 
 namespace kprof::agent {
 
-Instrument::Instrument(const Bench& its_bench, std::span<wire::CodeCounts> its_counts)
-    : bench(its_bench), counts(its_counts), turn_(bench.device.identity) {
+Instrument::Instrument(const InstrumentTools& its_tools, std::span<wire::CodeCounts> its_counts)
+    : tools(its_tools), counts(its_counts), turn_(tools.device.identity) {
   if (!turn_.held())
     throw Refusal{wire::SkipReason::counters_busy, "another kprof process holds the counters"};
 }
 
 void Instrument::resume() {
-  const auto timer = bench.phases.time(Phases::source);
-  bench.toolbox.synchronize();
+  const auto timer = tools.phases.time(Phases::source);
+  tools.helpers.synchronize();
   before(next_);
 }
 
 void Instrument::pause() {
-  const auto timer = bench.phases.time(Phases::source);
-  bench.toolbox.synchronize();
+  const auto timer = tools.phases.time(Phases::source);
+  tools.helpers.synchronize();
   ++counts[next_].passes;
   after(next_++);
 }

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "agent/gpu/toolbox.h"
+#include "agent/gpu/helper_kernels.h"
 #include "agent/replay/gpu.h"
-#include "probe/counter_lock.h"
-#include "probe/cupti.h"
+#include "common/cuda/counter_lock.h"
+#include "common/cuda/cupti.h"
 
 namespace kprof::agent {
 
 // What the instruments of one context work with.
-struct Bench {
+struct InstrumentTools {
   const Cupti& cupti;
   CUcontext context;
   const wire::Device& device;
-  Toolbox& toolbox;
+  HelperKernels& helpers;
   Phases& phases;
 };
 
@@ -25,7 +25,7 @@ class Instrument : public Passes {
 
  protected:
   // Throws Refusal if another process keeps the GPU's counters.
-  Instrument(const Bench& its_bench, std::span<wire::CodeCounts> its_counts);
+  Instrument(const InstrumentTools& its_tools, std::span<wire::CodeCounts> its_counts);
 
   virtual void before(std::size_t launch) = 0;
   virtual void after(std::size_t launch) = 0;
@@ -34,12 +34,23 @@ class Instrument : public Passes {
   static void add(wire::CodeCounts& to, std::uint64_t crc, const char* function, std::uint64_t offset,
                   std::size_t metric, std::uint64_t value);
 
-  Bench bench;
+  InstrumentTools tools;
   std::span<wire::CodeCounts> counts;
 
  private:
   CounterLock turn_;
   std::size_t next_ = 0;
 };
+
+// PC sampling. The first pass only times the launches, which decides their sampling periods.
+std::unique_ptr<Passes> make_sampler(const InstrumentTools& tools, std::span<wire::CodeCounts> counts);
+
+// SASS metrics, in one pass. Use it after the sampler: until PC sampling has been enabled, CUPTI 13.0 counts
+// only the first launch of a process.
+std::unique_ptr<Passes> make_patches(const InstrumentTools& tools, std::span<wire::CodeCounts> counts);
+
+// CUPTI keeps a device's patches in the context that first used them. If they outlive it, the next patched
+// kernel faults, and so does CUPTI's exit handler.
+void release_patches(const InstrumentTools& tools);
 
 }  // namespace kprof::agent

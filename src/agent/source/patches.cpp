@@ -1,10 +1,10 @@
-#include "agent/source/patches.h"
+#include "agent/source/instrument.h"
 
 #include <map>
 
 #include "agent/host/threads.h"
-#include "base/error.h"
-#include "wire/sass_metrics.h"
+#include "common/base/error.h"
+#include "common/wire/sass_metrics.h"
 
 namespace kprof::agent {
 namespace {
@@ -18,42 +18,40 @@ std::map<std::int32_t, Config>& configured = *new std::map<std::int32_t, Config>
 
 // A device stays configured for as long as it can, because CUPTI 13.0 refuses a config after the first was
 // unset. A config patches nothing until it is enabled.
-const std::vector<std::uint64_t>& configure(const Bench& bench) {
-  const auto known = configured.find(bench.device.ordinal);
+const std::vector<std::uint64_t>& configure(const InstrumentTools& tools) {
+  const auto known = configured.find(tools.device.ordinal);
   if (known != configured.end() && known->second.home != nullptr) return known->second.ids;
   std::vector<std::uint64_t> ids;
   std::vector<CUpti_SassMetrics_Config> configs;
   for (const char* name : wire::sass::kAll) {
     CUpti_SassMetrics_GetProperties_Params params{CUpti_SassMetrics_GetProperties_Params_STRUCT_SIZE, nullptr,
-                                                  bench.device.chip.c_str(), name};
-    bench.cupti.check(bench.cupti.cuptiSassMetricsGetProperties(&params), "looking up a SASS metric");
+                                                  tools.device.chip.c_str(), name};
+    tools.cupti.check(tools.cupti.cuptiSassMetricsGetProperties(&params), "looking up a SASS metric");
     ids.push_back(params.metric.metricId);
     configs.push_back({ids.back(), CUPTI_SASS_METRICS_OUTPUT_GRANULARITY_GPU});
   }
   CUpti_SassMetricsSetConfig_Params params{CUpti_SassMetricsSetConfig_Params_STRUCT_SIZE, nullptr,
                                            configs.size(), configs.data(),
-                                           static_cast<std::uint32_t>(bench.device.ordinal)};
-  const CUptiResult result = bench.cupti.cuptiSassMetricsSetConfig(&params);
+                                           static_cast<std::uint32_t>(tools.device.ordinal)};
+  const CUptiResult result = tools.cupti.cuptiSassMetricsSetConfig(&params);
   if (result != CUPTI_SUCCESS && known != configured.end())
     throw Fault("CUPTI counts them only until the first context that it counted in ends");
-  bench.cupti.check(result, "configuring SASS metrics");
-  return (configured[bench.device.ordinal] = {bench.context, std::move(ids)}).ids;
+  tools.cupti.check(result, "configuring SASS metrics");
+  return (configured[tools.device.ordinal] = {tools.context, std::move(ids)}).ids;
 }
 
 class Patches : public Instrument {
  public:
-  Patches(const Bench& its_bench, std::span<wire::CodeCounts> its_counts)
-      : Instrument(its_bench, its_counts), ids_(configure(bench)) {}
-  Patches(const Patches&) = delete;
-  Patches& operator=(const Patches&) = delete;
+  Patches(const InstrumentTools& its_tools, std::span<wire::CodeCounts> its_counts)
+      : Instrument(its_tools, its_counts), ids_(configure(tools)) {}
+  Patches(Patches&&) = delete;
 
   // Disabling is what puts the original code back.
   ~Patches() override {
     if (!enabled_) return;
-    const auto timer = bench.phases.time(Phases::source);
-    CUpti_SassMetricsDisable_Params params{CUpti_SassMetricsDisable_Params_STRUCT_SIZE, nullptr,
-                                           bench.context};
-    bench.cupti.cuptiSassMetricsDisable(&params);
+    const auto timer = tools.phases.time(Phases::source);
+    auto params = KPROF_SIZED(CUpti_SassMetricsDisable_Params, .ctx = tools.context);
+    tools.cupti.cuptiSassMetricsDisable(&params);
   }
 
   bool end_pass() override { return false; }
@@ -65,9 +63,8 @@ class Patches : public Instrument {
       wire::CodeCounts of_others;
       return flush(of_others);
     }
-    CUpti_SassMetricsEnable_Params params{CUpti_SassMetricsEnable_Params_STRUCT_SIZE, nullptr, bench.context,
-                                          1};
-    bench.cupti.check(bench.cupti.cuptiSassMetricsEnable(&params), "enabling SASS metrics");
+    auto params = KPROF_SIZED(CUpti_SassMetricsEnable_Params, .ctx = tools.context, .enableLazyPatching = 1);
+    tools.cupti.check(tools.cupti.cuptiSassMetricsEnable(&params), "enabling SASS metrics");
     enabled_ = true;
   }
 
@@ -79,9 +76,8 @@ class Patches : public Instrument {
 
   void flush(wire::CodeCounts& into) const {
     const char* action = "reading SASS metrics";
-    CUpti_SassMetricsGetDataProperties_Params size{CUpti_SassMetricsGetDataProperties_Params_STRUCT_SIZE,
-                                                   nullptr, bench.context};
-    bench.cupti.check(bench.cupti.cuptiSassMetricsGetDataProperties(&size), action);
+    auto size = KPROF_SIZED(CUpti_SassMetricsGetDataProperties_Params, .ctx = tools.context);
+    tools.cupti.check(tools.cupti.cuptiSassMetricsGetDataProperties(&size), action);
     std::vector<CUpti_SassMetrics_Data> records(size.numOfPatchedInstructionRecords);
     std::vector<CUpti_SassMetrics_InstanceValue> values(records.size() * size.numOfInstances);
     if (values.empty()) return;
@@ -89,13 +85,10 @@ class Patches : public Instrument {
       records[index] = {.structSize = sizeof(CUpti_SassMetrics_Data),
                         .pInstanceValues = &values[index * size.numOfInstances]};
     }
-    CUpti_SassMetricsFlushData_Params params{CUpti_SassMetricsFlushData_Params_STRUCT_SIZE,
-                                             nullptr,
-                                             bench.context,
-                                             records.size(),
-                                             size.numOfInstances,
-                                             records.data()};
-    bench.cupti.check(bench.cupti.cuptiSassMetricsFlushData(&params), action);
+    auto params = KPROF_SIZED(CUpti_SassMetricsFlushData_Params, .ctx = tools.context,
+                              .numOfPatchedInstructionRecords = records.size(),
+                              .numOfInstances = size.numOfInstances, .pMetricsData = records.data());
+    tools.cupti.check(tools.cupti.cuptiSassMetricsFlushData(&params), action);
     for (const CUpti_SassMetrics_Data& record : records) {
       for (const CUpti_SassMetrics_InstanceValue& value :
            std::span(record.pInstanceValues, size.numOfInstances)) {
@@ -113,17 +106,17 @@ class Patches : public Instrument {
 
 }  // namespace
 
-void release_patches(const Bench& bench) {
-  const auto known = configured.find(bench.device.ordinal);
-  if (known == configured.end() || known->second.home != bench.context) return;
+void release_patches(const InstrumentTools& tools) {
+  const auto known = configured.find(tools.device.ordinal);
+  if (known == configured.end() || known->second.home != tools.context) return;
   known->second.home = nullptr;
   CUpti_SassMetricsUnsetConfig_Params params{CUpti_SassMetricsUnsetConfig_Params_STRUCT_SIZE, nullptr,
-                                             static_cast<std::uint32_t>(bench.device.ordinal)};
-  bench.cupti.cuptiSassMetricsUnsetConfig(&params);
+                                             static_cast<std::uint32_t>(tools.device.ordinal)};
+  tools.cupti.cuptiSassMetricsUnsetConfig(&params);
 }
 
-std::unique_ptr<Passes> make_patches(const Bench& bench, std::span<wire::CodeCounts> counts) {
-  return std::make_unique<Patches>(bench, counts);
+std::unique_ptr<Passes> make_patches(const InstrumentTools& tools, std::span<wire::CodeCounts> counts) {
+  return std::make_unique<Patches>(tools, counts);
 }
 
 }  // namespace kprof::agent

@@ -1,15 +1,16 @@
-#include "agent/source/sampler.h"
+#include "agent/source/instrument.h"
 
 #include <array>
 #include <numeric>
 
 #include "agent/host/threads.h"
 #include "agent/source/sampling_schedule.h"
-#include "probe/hand_over.h"
+#include "common/base/mapped.h"
+#include "common/cuda/hand_over.h"
 
 // CUPTI's parameter structs for sampling begin with their size, a null and the context.
 #define KPROF_PARAMS(type, ...) \
-  type { type##Size, nullptr, bench_.context, __VA_ARGS__ }
+  type { type##Size, nullptr, tools_.context, __VA_ARGS__ }
 
 namespace kprof::agent {
 namespace {
@@ -38,19 +39,18 @@ class Parcel {
 // The sampling hardware, set to one period. After an overflow it gives nothing more.
 class Hardware {
  public:
-  explicit Hardware(const Bench& bench) : bench_(bench) {
+  explicit Hardware(const InstrumentTools& tools) : tools_(tools) {
     auto params = KPROF_PARAMS(CUpti_PCSamplingEnableParams);
-    bench_.cupti.check(
-        HandOver::of_this_process().await([&] { return bench_.cupti.cuptiPCSamplingEnable(&params); }),
+    tools_.cupti.check(
+        HandOver::of_this_process().await([&] { return tools_.cupti.cuptiPCSamplingEnable(&params); }),
         "enabling PC sampling");
   }
-  Hardware(const Hardware&) = delete;
-  Hardware& operator=(const Hardware&) = delete;
+  Hardware(Hardware&&) = delete;
   ~Hardware() {
     auto stop_params = KPROF_PARAMS(CUpti_PCSamplingStopParams);
-    if (running_) bench_.cupti.cuptiPCSamplingStop(&stop_params);
+    if (running_) tools_.cupti.cuptiPCSamplingStop(&stop_params);
     auto params = KPROF_PARAMS(CUpti_PCSamplingDisableParams);
-    bench_.cupti.cuptiPCSamplingDisable(&params);
+    tools_.cupti.cuptiPCSamplingDisable(&params);
   }
 
   void configure(std::uint32_t period) {
@@ -72,29 +72,29 @@ class Hardware {
     set(CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_ENABLE_START_STOP_CONTROL).enableStartStopControlData = {1};
     set(CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_SAMPLING_DATA_BUFFER).samplingDataBufferData = {
         &own_parcel_->data};
-    call(bench_.cupti.cuptiPCSamplingSetConfigurationAttribute,
+    call(tools_.cupti.cuptiPCSamplingSetConfigurationAttribute,
          KPROF_PARAMS(CUpti_PCSamplingConfigurationInfoParams, settings.size(), settings.data()),
          "configuring PC sampling");
   }
 
   void start() {
-    call(bench_.cupti.cuptiPCSamplingStart, KPROF_PARAMS(CUpti_PCSamplingStartParams),
+    call(tools_.cupti.cuptiPCSamplingStart, KPROF_PARAMS(CUpti_PCSamplingStartParams),
          "starting PC sampling");
     running_ = true;
   }
 
   void stop() {
     running_ = false;
-    call(bench_.cupti.cuptiPCSamplingStop, KPROF_PARAMS(CUpti_PCSamplingStopParams), "stopping PC sampling");
+    call(tools_.cupti.cuptiPCSamplingStop, KPROF_PARAMS(CUpti_PCSamplingStopParams), "stopping PC sampling");
   }
 
   // The next part of the samples; null if the buffer overflowed.
   const CUpti_PCSamplingData* fetch() {
     CUpti_PCSamplingData& data = parcel_.value().data;
     auto params = KPROF_PARAMS(CUpti_PCSamplingGetDataParams, &data);
-    const CUptiResult result = bench_.cupti.cuptiPCSamplingGetData(&params);
+    const CUptiResult result = tools_.cupti.cuptiPCSamplingGetData(&params);
     if (data.hardwareBufferFull != 0) return nullptr;
-    bench_.cupti.check(result, "reading PC samples");
+    tools_.cupti.check(result, "reading PC samples");
     return &data;
   }
 
@@ -107,21 +107,19 @@ class Hardware {
  private:
   template <class Params>
   void call(CUptiResult (*function)(Params*), Params params, const char* action) const {
-    bench_.cupti.check(function(&params), action);
+    tools_.cupti.check(function(&params), action);
   }
 
   // Leaves out the totals and the parts, which would count a sample twice. Returns how many there are in all.
   std::size_t choose_reasons() {
     const char* action = "listing stall reasons";
     std::size_t count = 0;
-    call(bench_.cupti.cuptiPCSamplingGetNumStallReasons,
+    call(tools_.cupti.cuptiPCSamplingGetNumStallReasons,
          KPROF_PARAMS(CUpti_PCSamplingGetNumStallReasonsParams, &count), action);
     std::vector<std::uint32_t> reasons(count);
     std::vector<std::array<char, CUPTI_STALL_REASON_STRING_SIZE>> texts(count);
-    std::vector<char*> names;
-    names.reserve(count);
-    for (auto& text : texts) names.push_back(text.data());
-    call(bench_.cupti.cuptiPCSamplingGetStallReasons,
+    std::vector<char*> names = mapped(texts, [](auto& text) { return text.data(); });
+    call(tools_.cupti.cuptiPCSamplingGetStallReasons,
          KPROF_PARAMS(CUpti_PCSamplingGetStallReasonsParams, count, reasons.data(), names.data()), action);
     for (std::size_t index = 0; index < count; ++index) {
       const std::string name = names[index];
@@ -132,7 +130,7 @@ class Hardware {
     return count;
   }
 
-  const Bench& bench_;
+  const InstrumentTools& tools_;
   std::vector<std::uint32_t> reasons_;
   std::vector<std::string> names_;
   std::optional<Parcel> own_parcel_;  // CUPTI needs one to itself, and passes on what it puts there
@@ -142,16 +140,16 @@ class Hardware {
 
 class Sampler : public Instrument {
  public:
-  Sampler(const Bench& its_bench, std::span<wire::CodeCounts> its_counts)
-      : Instrument(its_bench, its_counts),
-        schedule_(counts.size(), bench.device.attributes.at(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) {}
+  Sampler(const InstrumentTools& its_tools, std::span<wire::CodeCounts> its_counts)
+      : Instrument(its_tools, its_counts),
+        schedule_(counts.size(), tools.device.attributes.at(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) {}
 
   bool end_pass() override {
-    const auto timer = bench.phases.time(Phases::source);
+    const auto timer = tools.phases.time(Phases::source);
     const std::optional<std::uint32_t> next = schedule_.next_period();
     if (next != period_) hardware_.reset();
     period_ = next;
-    if (next && !hardware_) hardware_.emplace(bench).configure(*next);
+    if (next && !hardware_) hardware_.emplace(tools).configure(*next);
     return next.has_value();
   }
 
@@ -218,8 +216,8 @@ class Sampler : public Instrument {
 
 }  // namespace
 
-std::unique_ptr<Passes> make_sampler(const Bench& bench, std::span<wire::CodeCounts> counts) {
-  return std::make_unique<Sampler>(bench, counts);
+std::unique_ptr<Passes> make_sampler(const InstrumentTools& tools, std::span<wire::CodeCounts> counts) {
+  return std::make_unique<Sampler>(tools, counts);
 }
 
 }  // namespace kprof::agent

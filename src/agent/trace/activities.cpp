@@ -43,8 +43,8 @@ Work on_stream(Work::Kind kind, const Record& record, std::uint64_t bytes) {
           .graph = record.graphId};
 }
 
-void add_kernel(const CUpti_ActivityKernel10& record, const Capture& capture) {
-  if (!capture.has_call(record.correlationId)) return;
+void add_kernel(const CUpti_ActivityKernel10& record, const RecordedSpans& spans) {
+  if (!spans.has_call(record.correlationId)) return;
   const auto shape = [](std::uint32_t x, std::uint32_t y, std::uint32_t z) { return std::array{x, y, z}; };
   Work work = on_stream(Work::kernel, record, 0);
   work.grid = shape(record.gridX, record.gridY, record.gridZ);
@@ -56,19 +56,19 @@ void add_kernel(const CUpti_ActivityKernel10& record, const Capture& capture) {
 }
 
 template <class Record>
-void add_copy(const Record& record, const Capture& capture) {
-  if (!capture.has_call(record.correlationId)) return;
+void add_copy(const Record& record, const RecordedSpans& spans) {
+  if (!spans.has_call(record.correlationId)) return;
   add(on_stream(Work::copy, record, record.bytes), name_in(kCopies, record.copyKind),
       name_in(kMemories, record.srcKind), name_in(kMemories, record.dstKind));
 }
 
-void add_memset(const CUpti_ActivityMemset4& record, const Capture& capture) {
-  if (!capture.has_call(record.correlationId)) return;
+void add_memset(const CUpti_ActivityMemset4& record, const RecordedSpans& spans) {
+  if (!spans.has_call(record.correlationId)) return;
   add(on_stream(Work::memset, record, record.bytes), "[CUDA memset]", name_in(kMemories, record.memoryKind));
 }
 
-void add_paging(const CUpti_ActivityUnifiedMemoryCounter3& record, const Capture& capture) {
-  if (!capture.has_time(record.start)) return;
+void add_paging(const CUpti_ActivityUnifiedMemoryCounter3& record, const RecordedSpans& spans) {
+  if (!spans.has_time(record.start)) return;
   const bool asked = record.flags == CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_USER;
   const Work::Kind move = asked ? Work::prefetch : Work::migration;
   const auto on = [&](Work::Kind kind, std::uint32_t device) {
@@ -91,7 +91,7 @@ void add_paging(const CUpti_ActivityUnifiedMemoryCounter3& record, const Capture
   }
 }
 
-// Also outside the capture, or the memory in use would be wrong within it.
+// Also outside the spans, or the memory in use would be wrong within it.
 void add_memory(const CUpti_ActivityMemory4& record) {
   const auto bytes = static_cast<std::int64_t>(record.bytes);
   const bool released = record.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
@@ -108,18 +108,18 @@ const Record& as(const CUpti_Activity& record) {
 
 }  // namespace
 
-void add_to_journal(const CUpti_Activity& record, const Capture& capture) {
+void add_to_journal(const CUpti_Activity& record, const RecordedSpans& spans) {
   switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      return add_kernel(as<CUpti_ActivityKernel10>(record), capture);
+      return add_kernel(as<CUpti_ActivityKernel10>(record), spans);
     case CUPTI_ACTIVITY_KIND_MEMCPY:
-      return add_copy(as<CUpti_ActivityMemcpy6>(record), capture);
+      return add_copy(as<CUpti_ActivityMemcpy6>(record), spans);
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
-      return add_copy(as<CUpti_ActivityMemcpyPtoP4>(record), capture);
+      return add_copy(as<CUpti_ActivityMemcpyPtoP4>(record), spans);
     case CUPTI_ACTIVITY_KIND_MEMSET:
-      return add_memset(as<CUpti_ActivityMemset4>(record), capture);
+      return add_memset(as<CUpti_ActivityMemset4>(record), spans);
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
-      return add_paging(as<CUpti_ActivityUnifiedMemoryCounter3>(record), capture);
+      return add_paging(as<CUpti_ActivityUnifiedMemoryCounter3>(record), spans);
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       return add_memory(as<CUpti_ActivityMemory4>(record));
     default:

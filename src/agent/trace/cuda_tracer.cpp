@@ -11,8 +11,8 @@
 #include "agent/host/threads.h"
 #include "agent/origin/journal.h"
 #include "agent/trace/activities.h"
-#include "base/scope_exit.h"
-#include "probe/activity_buffer.h"
+#include "common/base/scope_exit.h"
+#include "common/cuda/activity_buffer.h"
 
 namespace kprof::agent {
 namespace {
@@ -43,7 +43,7 @@ CudaTracer* instance = nullptr;
 struct ThreadState {
   bool in_agent;
   int depth;  // the runtime's calls to the driver nest within the application's
-  bool captured;
+  bool recorded;
   std::uint64_t start;
 };
 thread_local ThreadState thread_state{};
@@ -67,7 +67,7 @@ std::string runtime_error_name(int error) {
 CudaTracer::CudaTracer(Tracer& tracer, const Driver& driver, const SharedLibrary& cupti)
     : tracer_(tracer), driver_(driver), library_(cupti), cupti_(cupti) {}
 
-bool CudaTracer::subscribe() {
+bool CudaTracer::start() {
   const auto guard = in_agent();
   const AgentThreadName name;
   if (const CUptiResult result = cupti_.cuptiSubscribe(&subscriber_, on_callback, this);
@@ -150,7 +150,7 @@ void CudaTracer::keep_up_with_paging() {
   start_agent_thread([this] {
     while (collecting_) {
       std::this_thread::sleep_for(kPagingInterval);
-      drain(0);
+      flush_activities(0);
     }
   });
 }
@@ -195,7 +195,7 @@ void CudaTracer::on_callback(void* self, CUpti_CallbackDomain domain, CUpti_Call
     if (api.role == Api::Role::makes_context) std::call_once(cuda.paging_, [&] { cuda.record_paging(); });
     if (thread.depth++ > 0) return;
     if (shim != nullptr) shim->enter_cuda();
-    thread.captured = cuda.tracer_.capture.is_on();
+    thread.recorded = cuda.tracer_.spans.is_on();
     thread.start = now();
   } else if (thread.depth > 0) {
     if (--thread.depth > 0) return;
@@ -220,7 +220,7 @@ void CudaTracer::on_return(const Api& api, bool runtime, const CUpti_CallbackDat
   if (api.role == manages && !failed) std::call_once(managed_, [this] { keep_up_with_paging(); });
   if (api.role == maps && !failed) mappings_.add(call, end);
   if (api.role == unmaps && !failed) mappings_.remove(call, end);
-  if (!thread_state.captured || !tracer_.settings.trace_cuda) return;
+  if (!thread_state.recorded || !tracer_.settings.trace_cuda) return;
 
   std::string error;
   if (failed)
@@ -245,7 +245,7 @@ void CudaTracer::on_buffer(CUcontext context, std::uint32_t stream, std::uint8_t
                            std::size_t /*size*/, std::size_t valid) {
   for (CUpti_Activity* record = nullptr;
        instance->cupti_.cuptiActivityGetNextRecord(buffer, valid, &record) == CUPTI_SUCCESS;) {
-    add_to_journal(*record, instance->tracer_.capture);
+    add_to_journal(*record, instance->tracer_.spans);
   }
   std::free(buffer);
   static const auto count_dropped = KPROF_FUNCTION(instance->library_, cuptiActivityGetNumDroppedRecords);
@@ -260,7 +260,7 @@ void CudaTracer::on_buffer(CUcontext context, std::uint32_t stream, std::uint8_t
   instance->tracer_.keep_up(size);
 }
 
-void CudaTracer::drain(std::uint32_t flags) {
+void CudaTracer::flush_activities(std::uint32_t flags) {
   const auto guard = in_agent();
   const std::lock_guard lock(draining_);
   if (!collecting_) return;
@@ -268,14 +268,14 @@ void CudaTracer::drain(std::uint32_t flags) {
   if (flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) collecting_ = false;
 }
 
-void CudaTracer::collect() {
-  if (has_context_) drain(0);
+void CudaTracer::drain() {
+  if (has_context_) flush_activities(0);
 }
 
-void CudaTracer::finish() {
+void CudaTracer::stop() {
   // An exit from a signal handler that interrupted the agent cannot wait for it.
   if (thread_state.in_agent) return;
-  drain(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  flush_activities(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   if (has_context_) return;
   const auto guard = in_agent();
   const CUresult result = driver_.cuInit(0);
@@ -286,7 +286,7 @@ void CudaTracer::finish() {
 
 void CudaTracer::step_aside(const char* function) {
   if (thread_state.in_agent || subscriber_ == nullptr) return;
-  drain(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  flush_activities(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   const auto guard = in_agent();
   for (const CUpti_ActivityKind kind : kActivities) cupti_.cuptiActivityDisable(kind);
   cupti_.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);

@@ -2,23 +2,20 @@
 
 #include "agent/trace/mappings.h"
 #include "agent/trace/tracer.h"
-#include "probe/cupti.h"
-#include "probe/driver.h"
+#include "common/cuda/cupti.h"
+#include "common/cuda/driver.h"
 
 namespace kprof::agent {
 
 // Puts CUDA calls and GPU work into the journal. Calls come from CUPTI's callbacks, because only there are a
-// call's ranges and stack known; GPU work comes from its activity records. Never destroyed.
-class CudaTracer {
+// call's ranges and stack known; GPU work comes from its activity records.
+class CudaTracer : public EventSource {
  public:
   CudaTracer(Tracer& tracer, const Driver& driver, const SharedLibrary& cupti);
 
-  // False, with the reason sent to kprof, if CUPTI is taken. Throws Fault.
-  bool subscribe();
-  // Moves the records of finished work into the journal.
-  void collect();
-  // The same for all work, as the process ends.
-  void finish();
+  bool start() override;
+  void drain() override;
+  void stop() override;
   // Leaves CUPTI to the application, which is about to call `function`.
   void step_aside(const char* function);
   void name_stream(void* stream, const std::string& name);
@@ -45,7 +42,7 @@ class CudaTracer {
   void record_paging();
   void keep_up_with_paging();
   void describe_devices();
-  void drain(std::uint32_t flags);
+  void flush_activities(std::uint32_t flags);
 
   static void on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void on_return(const Api& api, bool runtime, const CUpti_CallbackData& call);

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "probe/cupti.h"
-#include "probe/driver.h"
-#include "wire/events.h"
+#include "common/cuda/cupti.h"
+#include "common/cuda/driver.h"
+#include "common/wire/events.h"
 
 namespace kprof::agent {
 

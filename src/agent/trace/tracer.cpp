@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include <filesystem>
 #include <thread>
 
 #include "agent/host/process.h"
@@ -15,8 +14,6 @@ namespace kprof::agent {
 namespace {
 
 constexpr std::chrono::milliseconds kTick{50};
-// Asking CUPTI for its buffers, and listing the threads, cost more than sending the journal.
-constexpr unsigned kTicksPerSweep = 10;
 constexpr std::size_t kMostWaitingEvents = 1 << 17;
 
 // A forked child starts with a new one.
@@ -32,38 +29,6 @@ __attribute__((constructor)) void start_afresh_in_children() {
     if (inherited != nullptr && !inherited->link.is_broken()) inherited->link.abandon();
     start = new Start;
   });
-}
-
-std::string first_line(const std::string& path) {
-  const std::string text = read_proc_file(path);
-  return text.substr(0, text.find('\n'));
-}
-
-pid_t parent_of(pid_t process) {
-  constexpr std::string_view kField = "\nPPid:";
-  const std::string status = read_proc_file("/proc/" + std::to_string(process) + "/status");
-  const std::size_t field = status.find(kField);
-  if (field == std::string::npos) return 0;
-  return static_cast<pid_t>(std::strtol(&status[field + kField.size()], nullptr, 10));
-}
-
-// The shells and launchers between kprof and this process have no agent to speak for them.
-void note_ancestors(pid_t kprof) {
-  for (pid_t process = getppid(); process > 1 && process != kprof; process = parent_of(process)) {
-    wire::Task task{process, process, parent_of(process),
-                    first_line("/proc/" + std::to_string(process) + "/comm")};
-    Journal::open()->events.tasks.push_back(std::move(task));
-  }
-}
-
-void note_threads() {
-  std::error_code error;
-  for (std::filesystem::directory_iterator task("/proc/self/task", error), end; !error && task != end;
-       task.increment(error)) {
-    const std::string name = first_line(task->path() / "comm");
-    if (name.empty() || name == kAgentThreadName) continue;
-    Journal::open()->note_thread(std::stoi(task->path().filename()), name);
-  }
 }
 
 void* module_of(void* address) {
@@ -99,10 +64,22 @@ Tracer* Tracer::of_this_process() {
   return start->tracer;
 }
 
+bool Tracer::add(EventSource& source) {
+  if (!source.start()) return false;
+  const std::lock_guard lock(listing_);
+  sources_.insert(sources_.begin(), &source);
+  return true;
+}
+
+std::vector<EventSource*> Tracer::sources() const {
+  const std::lock_guard lock(listing_);
+  return sources_;
+}
+
 void Tracer::begin(pid_t kprof) {
-  note_ancestors(kprof);
-  note_threads();
-  capture.set(settings.profile_from_start, 0, 0);
+  add(new_task_source(kprof));
+  if (os_calls_ != nullptr) add(new_os_call_source(*this, *os_calls_));
+  spans.set(settings.profile_from_start, 0, 0);
   Journal::open()->record_ranges(settings.profile_from_start);
   flush();
   finish_first_at_exit();
@@ -118,7 +95,7 @@ void Tracer::begin(pid_t kprof) {
 void Tracer::start_cuda(const Driver& driver, const SharedLibrary& cupti) {
   cupti_code_ = module_of(cupti.require("cuptiSubscribe"));
   auto* cuda = new CudaTracer(*this, driver, cupti);
-  if (cuda->subscribe()) cuda_ = cuda;
+  if (add(*cuda)) cuda_ = cuda;
   finish_first_at_exit();
 }
 
@@ -155,7 +132,7 @@ const NvtxListener& Tracer::nvtx_listener() {
 void Tracer::set_profiler(bool on, std::uint32_t call) {
   if (settings.profile_from_start) return;
   if (on) profiler_started_ = true;
-  capture.set(on, now(), call);
+  spans.set(on, now(), call);
   Journal::open()->record_ranges(on);
 }
 
@@ -167,9 +144,8 @@ void Tracer::keep_up(std::size_t journal_size) {
 void Tracer::run() {
   for (unsigned tick = 1; !finished_; ++tick) {
     std::this_thread::sleep_for(kTick);
-    if (tick % kTicksPerSweep == 0) {
-      if (CudaTracer* cuda = cuda_) cuda->collect();
-      note_threads();
+    for (EventSource* source : sources()) {
+      if (tick % std::max<std::int64_t>(source->drain_interval() / kTick, 1) == 0) source->drain();
     }
     flush();
   }
@@ -177,7 +153,6 @@ void Tracer::run() {
 
 void Tracer::flush() {
   const std::lock_guard lock(sending_);
-  if (os_calls_ != nullptr) collect_os_calls();
   wire::Events events = Journal::open()->take();
   if (!events.is_empty()) link.send(std::move(events));
 }
@@ -188,27 +163,12 @@ bool Tracer::is_own_code(void* address) const {
                                module == cupti_code_ || module == module_of(const_cast<KprofShim*>(shim)));
 }
 
-void Tracer::collect_os_calls() {
-  // Calls that arrive meanwhile wait for the next time, or this might never end.
-  const std::uint64_t until = now();
-  for (KprofOsCall call{}; call.end < until && os_calls_->take(&call);) {
-    if (!capture.has_time(call.start) || is_own_code(call.caller)) continue;
-    const Journal::Access journal = Journal::open();
-    Dictionary& dictionary = journal->dictionary;
-    journal->events.os_calls.push_back({call.start, call.end, dictionary.name(call.name), call.thread, 0,
-                                        dictionary.join(call.process_scope, call.thread_scope)});
-  }
-  const std::uint64_t dropped = os_calls_->take_dropped();
-  if (capture.is_on()) Journal::open()->events.dropped_os_calls += dropped;
-}
-
 void Tracer::finish_first_at_exit() { std::atexit(finish); }
 
 void Tracer::finish() {
   Tracer* tracer = start->tracer;
   if (tracer == nullptr || tracer->link.is_broken() || tracer->finished_.exchange(true)) return;
-  if (CudaTracer* cuda = tracer->cuda_) cuda->finish();
-  note_threads();
+  for (EventSource* source : tracer->sources()) source->stop();
   Journal::open()->events.ended_at = now();
   tracer->flush();
   tracer->link.send(wire::Goodbye{.profiler_started = tracer->profiler_started_});

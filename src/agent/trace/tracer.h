@@ -2,10 +2,11 @@
 
 #include "agent/origin/nvtx.h"
 #include "agent/session/link.h"
-#include "agent/trace/capture.h"
-#include "base/shared_library.h"
-#include "shim/os_calls.h"
-#include "shim/shim.h"
+#include "agent/shim/os_calls.h"
+#include "agent/shim/shim.h"
+#include "agent/trace/event_source.h"
+#include "agent/trace/recorded_spans.h"
+#include "common/base/shared_library.h"
 
 namespace kprof {
 class Driver;
@@ -32,19 +33,20 @@ class Tracer {
   void keep_up(std::size_t journal_size);
   // Exit handlers run latest first: has the tracer finish before those that have been registered so far.
   static void finish_first_at_exit();
+  bool is_own_code(void* address) const;
 
   Link link;
   const wire::Settings settings;
   const KprofShim* const shim;  // may be null
-  Capture capture;
+  RecordedSpans spans;
 
  private:
   explicit Tracer(const char* socket);
+  bool add(EventSource& source);
+  std::vector<EventSource*> sources() const;
   void begin(pid_t kprof);
   void run();
   void flush();
-  void collect_os_calls();
-  bool is_own_code(void* address) const;
   static void finish();
 
   const KprofOsCalls* const os_calls_;  // may be null
@@ -53,6 +55,13 @@ class Tracer {
   std::atomic<bool> profiler_started_ = false;
   std::atomic<bool> finished_ = false;
   std::mutex sending_;
+  mutable std::mutex listing_;
+  std::vector<EventSource*> sources_;  // the latest first
 };
+
+// The process's threads with their names, and its ancestors below `kprof`.
+EventSource& new_task_source(pid_t kprof);
+// The C library's blocking calls.
+EventSource& new_os_call_source(const Tracer& tracer, const KprofOsCalls& calls);
 
 }  // namespace kprof::agent

@@ -29,11 +29,11 @@
 #include <optional>
 #include <sstream>
 
-#include "base/error.h"
-#include "base/rank.h"
-#include "base/toolkit.h"
-#include "probe/cupti.h"
-#include "wire/channel.h"
+#include "common/base/error.h"
+#include "common/base/rank.h"
+#include "common/base/toolkit.h"
+#include "common/cuda/cupti.h"
+#include "common/wire/channel.h"
 
 namespace {
 
@@ -207,11 +207,11 @@ class FakeAgent {
     ++totals_.launches_while_on;
     if (!kernels_.contains(name)) {
       const auto id = static_cast<std::uint32_t>(kernels_.size());
-      kernels_[name] = {id, ask<Verdict>(Kernel{id, name}).selected};
+      kernels_[name] = {id, ask<Selected>(Kernel{id, name}).selected};
     }
     if (!kernels_[name].second) return;
     if (settings_.launch_filter &&
-        !ask<Verdict>(LaunchQuery{kernels_[name].first, 1, launch.stream}).selected) {
+        !ask<Selected>(LaunchQuery{kernels_[name].first, 1, launch.stream}).selected) {
       ++totals_.launches_unwanted;
       return;
     }
@@ -254,8 +254,8 @@ class FakeAgent {
     identity += "#" + std::to_string(occurrences_[identity]++);
     const auto turn = ask<Turn>(TurnQuery{launch.id, name.starts_with("may_wait")});
     if (!turn.measure) return;
-    if (turn.style == TurnStyle::survey)
-      return channel_->send(Surveyed{launch.id, name == "may_wait_and_does"});
+    if (turn.style == TurnStyle::trial)
+      return channel_->send(TrialResult{launch.id, name == "may_wait_and_does"});
     if ((turn.style == TurnStyle::pushed) != (name == "may_wait_and_does")) status_ = kMixedPasses;
     const auto image_after = [&](std::uint32_t passes) {
       const std::string text = passes == 0 ? "" : identity + "/" + std::to_string(passes);

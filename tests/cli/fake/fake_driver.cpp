@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "probe/driver.h"
+#include "common/cuda/driver.h"
 
 namespace {
 

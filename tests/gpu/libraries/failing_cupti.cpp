@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "base/shared_library.h"
-#include "base/toolkit.h"
+#include "common/base/shared_library.h"
+#include "common/base/toolkit.h"
 
 #define CALL_REAL(function, parameters) real<decltype(function)>(#function)(parameters)
 #define EXPORTED extern "C" __attribute__((visibility("default")))

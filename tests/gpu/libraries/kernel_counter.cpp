@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "base/shared_library.h"
-#include "base/toolkit.h"
+#include "common/base/shared_library.h"
+#include "common/base/toolkit.h"
 
 #define CUPTI(function) reinterpret_cast<decltype(&(function))>(cupti().require(#function))
 #define EXPORTED extern "C" __attribute__((visibility("default")))

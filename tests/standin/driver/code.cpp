@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <map>
 
-#include "base/elf.h"
+#include "common/base/elf.h"
 #include "standin/driver/graphs.h"
 #include "standin/driver/memory.h"
 

@@ -1,6 +1,6 @@
 // kprof requires all of its driver functions to exist. Those that the stand-in does not define refuse.
 
-#include "probe/driver.h"
+#include "common/cuda/driver.h"
 
 #define REFUSE(name)                                                    \
   int refuse_##name() __asm__(KPROF_QUOTE(name)) __attribute__((weak)); \

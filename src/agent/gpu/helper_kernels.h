@@ -1,0 +1,68 @@
+#pragma once
+
+#include "agent/gpu/phases.h"
+#include "agent/gpu/surfaces.h"
+#include "agent/memory/gpu_memory.h"
+
+namespace kprof::agent {
+
+// The agent's own stream, kernels and buffers in one context, which must be current for every call.
+// Everything here ends with the context, so nothing is freed on destruction.
+class HelperKernels : public GpuMemory {
+ public:
+  HelperKernels(const Driver& driver, const wire::Device& device, Surfaces& surfaces, Phases& phases);
+
+  // Loads the kernels on first use, which every other call relies on. Throws DriverError.
+  void load();
+  CUstream stream() const { return stream_; }
+
+  // False if the GPU has no room for the buffer.
+  bool reserve_flush_buffer();
+  void release_flush_buffer();
+  std::uint64_t flush_buffer_bytes() const { return flush_buffer_ != 0 ? flush_size_ : 0; }
+  void flush_caches();
+  void synchronize();
+
+  std::uint64_t sm_clock_hz();
+  // Has the driver set up the device heap. A checkpoint from before that holds a heap in which malloc fails.
+  void start_heap();
+
+  std::vector<Hash> transfer(std::span<const Transfer> transfers) override;
+  std::vector<Address> lowest_pointers(std::span<const Range> haystack,
+                                       std::span<const Range> targets) override;
+  bool can_use(Address address) override;
+  std::uint64_t spare_device_bytes() override;
+  Address allocate(Place place, std::uint64_t size) override;
+  void release(Place place, Address address) noexcept override;
+  void read_into_mirrors() override { surfaces_.read_into_mirrors(stream_); }
+  void write_from_mirrors() override { surfaces_.write_from_mirrors(stream_); }
+
+  // Device memory left for what the driver allocates unasked: code, local memory, graphs, counters.
+  static constexpr std::uint64_t kHeadroom = std::uint64_t{1} << 30;
+
+ private:
+  struct Mailbox;
+
+  template <class... Arguments>
+  void launch(CUfunction kernel, unsigned blocks, unsigned threads, Arguments... arguments);
+  void copy(Address to, Address from, std::uint64_t size);
+
+  const Driver& driver_;
+  Surfaces& surfaces_;
+  Phases& phases_;
+  unsigned resident_blocks_;
+  std::uint64_t flush_size_;
+
+  CUstream stream_ = nullptr;
+  CUfunction transfer_ = nullptr;
+  CUfunction find_pointers_ = nullptr;
+  CUfunction flush_ = nullptr;
+  CUfunction discard_ = nullptr;
+  CUfunction clock_ = nullptr;
+  bool heap_started_ = false;
+  Mailbox* mailbox_ = nullptr;
+  Address target_table_ = 0;
+  Address flush_buffer_ = 0;
+};
+
+}  // namespace kprof::agent

@@ -1,0 +1,142 @@
+#include "agent/session/launch_strategy.h"
+
+#include "agent/host/process.h"
+#include "agent/session/session.h"
+
+namespace kprof::agent {
+namespace {
+
+using wire::SkipReason;
+
+// Lower words are far more often numbers than addresses.
+constexpr Address kLowestLikelyAddress = Address{1} << 32;
+
+bool is_known_to_cuda(const Driver& driver, Address address) {
+  unsigned type = 0;
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  void* value = &type;
+  return driver.cuPointerGetAttributes(1, &attribute, &value, address) == CUDA_SUCCESS && type != 0;
+}
+
+void refuse_unless_measurable(const Session& session, const Target& target) {
+  if (!session.program.capturing_streams.empty()) throw Refusal{SkipReason::capture_in_progress};
+  CUgreenCtx green = nullptr;
+  if (session.program.has_green_contexts &&
+      session.driver.cuStreamGetGreenCtx(target.stream, &green) == CUDA_SUCCESS && green != nullptr) {
+    throw Refusal{SkipReason::not_replayable, "it runs in a green context"};
+  }
+}
+
+void refuse_unless_repeatable(const Session& session, const Target& target, const KernelLaunch& kernel) {
+  const std::string& name = kernel.function().name;
+  if (name.starts_with("nccl") || name.find("ncclDevKernel") != std::string::npos) {
+    throw Refusal{SkipReason::collective};
+  }
+  if (session.program.has_attached_memory && target.context->gpu.host_access().locks_managed) {
+    throw Refusal{
+        SkipReason::not_replayable,
+        "the program attaches managed memory to a stream or the host, which on this system bars kprof"};
+  }
+  const bool reaches_pageable =
+      target.context->device.description.attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS] != 0;
+  for (const Address pointer : kernel.likely_pointers()) {
+    // A pointer just past an allocation marks the end of a range.
+    if (pointer < kLowestLikelyAddress || session.space.find(pointer) != nullptr ||
+        session.space.find(pointer - 1) != nullptr) {
+      continue;
+    }
+    if (is_known_to_cuda(session.driver, pointer)) {
+      throw Refusal{SkipReason::not_replayable, "it is passed memory whose allocation kprof did not see"};
+    }
+    if (reaches_pageable && is_mapped(pointer) && host_mapping_at(pointer).writable) {
+      throw Refusal{SkipReason::pageable_memory};
+    }
+  }
+}
+
+// Lets launches run, and replays them later, a window at a time.
+class WindowStrategy : public LaunchStrategy {
+ public:
+  Needs needs() const override { return {.progress = true, .snapshots = true}; }
+
+  After submit(Session& session, const SelectedKernels& selected) const override {
+    refuse_unless_measurable(session, selected.target);
+    session.functions.drop_stale_variables();
+    Work work = selected.describe();
+    work.kernel = selected.first_kernel + 1;
+    for (const auto& kernel : selected.kernels) refuse_unless_repeatable(session, selected.target, *kernel);
+    selected.target.context->add_implicit_state(work);
+    if (!session.has_open_window()) session.recorded_kernels.clear();
+    for (const auto& kernel : selected.kernels)
+      session.recorded_kernels[kernel->function().name].insert(kernel->function().handle);
+    return session.record(selected.target, std::move(work));
+  }
+};
+
+// For application replay: measures one pass of each launch as it runs.
+class InPlaceStrategy : public LaunchStrategy {
+ public:
+  Needs needs() const override { return {.progress = true}; }
+
+  After submit(Session& session, const SelectedKernels& selected) const override {
+    // A graph's kernels cannot be measured as they run.
+    if (selected.latest.graph_launch != 0) return WindowStrategy().submit(session, selected);
+    const Target& target = selected.target;
+    const wire::LaunchId launch = selected.launches.front();
+    auto turn = session.link.ask<wire::Turn>(wire::TurnQuery{launch, session.may_wait(target)});
+    if (!turn.measure) return session.pass_unrecorded(target);
+    refuse_unless_measurable(session, target);
+    session.close_windows();
+    InPlace& in_place = target.context->in_place;
+    if (!in_place.before(launch, session.key_of(target), std::move(turn),
+                         [&] { target.context->helpers.synchronize(); })) {
+      return session.mark_progress(target);
+    }
+    return session.follow(
+        target, [&in_place] { in_place.after(); },
+        [&in_place](const Refusal& why) { in_place.withdraw(why); });
+  }
+};
+
+// Sends kprof the launch with its code and memory.
+class CaptureStrategy : public LaunchStrategy {
+ public:
+  Needs needs() const override { return {.progress = true, .durations = true}; }
+
+  After submit(Session& session, const SelectedKernels& selected) const override {
+    if (selected.latest.graph_launch != 0)
+      throw Refusal{SkipReason::not_replayable, "it is a node of a graph"};
+    refuse_unless_measurable(session, selected.target);
+    session.functions.drop_stale_variables();
+    refuse_unless_repeatable(session, selected.target, *selected.kernels.front());
+    try {
+      return capture_launch(session, selected.target, *selected.kernels.front(), selected.latest);
+    } catch (const DriverError& error) {
+      throw Refusal{SkipReason::not_replayable, error.what()};
+    }
+  }
+};
+
+// With no counter to collect, the application's own run says all.
+class TimingStrategy : public LaunchStrategy {
+ public:
+  Needs needs() const override { return {.durations = true}; }
+  After submit(Session&, const SelectedKernels&) const override { return {}; }
+};
+
+// Never destroyed: exit handlers still launch kernels.
+template <class Strategy>
+const LaunchStrategy& the() {
+  static const auto* strategy = new Strategy;
+  return *strategy;
+}
+
+}  // namespace
+
+const LaunchStrategy& strategy_for(const wire::Settings& settings, const wire::Plan& plan) {
+  if (settings.capture) return the<CaptureStrategy>();
+  if (plan.configs.empty()) return the<TimingStrategy>();
+  return settings.application_replay ? the<InPlaceStrategy>() : the<WindowStrategy>();
+}
+
+}  // namespace kprof::agent

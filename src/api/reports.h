@@ -1,0 +1,47 @@
+#pragma once
+
+// The commands for saved reports, which store::Report::open reads.
+
+#include "model/catalog/request.h"
+#include "report/diff/gate.h"
+#include "report/query/view.h"
+
+namespace kprof::api {
+
+struct ViewRequest {
+  query::Selection selection;
+  query::Page page = query::Page::details;
+  catalog::Request metrics;  // empty for all
+  std::vector<std::string> section_folders;
+  std::vector<store::Message> messages;  // to follow the report's own
+};
+
+query::View view(const store::Report& report, ViewRequest request);
+
+struct MergeRequest {
+  std::vector<std::string> reports;
+  std::string merged;
+  bool overwrite = false;
+};
+
+store::Report merge(const MergeRequest& request);
+
+struct DiffRequest {
+  std::string before;
+  std::string after;
+  names::KernelFilter kernels;
+  std::vector<std::string> pairs;    // OLD=NEW, for renamed kernels
+  std::vector<std::string> metrics;  // that both must have
+  std::vector<diff::Gate> gates;
+};
+
+struct DiffResult {
+  std::unique_ptr<const diff::Side> before;
+  std::unique_ptr<const diff::Side> after;
+  diff::Comparison comparison;
+  std::vector<diff::GateResult> gates;
+};
+
+DiffResult diff(const DiffRequest& request);
+
+}  // namespace kprof::api

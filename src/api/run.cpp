@@ -1,0 +1,85 @@
+#include "api/run.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "collect/run/application.h"
+
+namespace kprof::api {
+namespace {
+
+// In front of a launcher, kprof's own variables are those of an outer job or of a batch script.
+Rank rank_of_kprof(const std::vector<std::string>& command) {
+  constexpr std::array kLaunchers = {"torchrun", "mpirun", "mpiexec", "srun", "deepspeed", "accelerate"};
+  if (command.empty()) return {};
+  const bool launches =
+      std::ranges::count(kLaunchers, std::filesystem::path(command.front()).filename().string()) > 0 ||
+      std::ranges::any_of(command,
+                          [](const std::string& word) { return word.starts_with("torch.distributed."); });
+  return launches ? Rank() : own_rank();
+}
+
+void require_folders(const source::Options& source) {
+  for (const std::string& folder : source.folders) {
+    if (std::error_code ignored; std::filesystem::is_directory(folder, ignored)) continue;
+    throw UserError("--source-folders names " + folder + ", which is not a folder",
+                    "Give the folders that hold the kernels' source files, with commas between.");
+  }
+}
+
+store::Ending by_messages(const store::Report& report) {
+  return {std::ranges::count(report.messages, store::Severity::error, &store::Message::severity) > 0 ? 1 : 0};
+}
+
+}  // namespace
+
+RunResult profile(RunRequest request) {
+  collect::Job& job = request.job;
+  wire::Settings& settings = job.settings;
+  if (settings.kill && (settings.launch_count == wire::kEveryLaunch || settings.per_launch_config)) {
+    throw UserError("--kill needs a last launch to wait for",
+                    "Add --launch-count N, with --filter-mode global.");
+  }
+  require_folders(request.outputs.source);
+  job.run.rank = rank_of_kprof(job.run.command);
+  settings.range_filter = !job.ranges.empty() && !settings.trace;
+  settings.nvtx = settings.nvtx || settings.range_filter;
+  settings.launch_filter = !job.kernel_id.text().empty();
+  store::Report report =
+      collect::profile(job, catalog::Catalog::load(request.section_folders), request.outputs);
+  return {report.run.ending->failed() ? *report.run.ending : by_messages(report), std::move(report)};
+}
+
+RunResult trace(RunRequest request, const TraceParts& parts) {
+  wire::Settings& settings = request.job.settings;
+  settings.trace = true;
+  settings.trace_cuda = parts.cuda;
+  settings.nvtx = parts.nvtx;
+  settings.trace_os = parts.osrt;
+  settings.trace_gpu_faults = parts.gpu_faults;
+  return profile(std::move(request));
+}
+
+RunResult evaluate_recording(const std::string& path, const RunRequest& request) {
+  require_folders(request.outputs.source);
+  store::Report report = collect::evaluate_stream(
+      path, request.job.request, catalog::Catalog::load(request.section_folders), request.outputs);
+  return {by_messages(report), std::move(report)};
+}
+
+RunResult run_remotely(const remote::Request& request, const collect::Outputs& outputs) {
+  const PrivateFolder folder;
+  store::PendingFile file(outputs.report.empty() ? folder.file("report") : outputs.report, outputs.overwrite);
+  const store::Ending ending = remote::run(request, file.path());
+  if (std::filesystem::file_size(file.path()) == 0) return {ending};
+  const bool came_to_nothing = ending.failed() && store::Report::open(file.path()).kernels.empty();
+  if (!came_to_nothing || !file.would_replace()) file.publish();
+  return {ending, store::Report::open(file.path())};
+}
+
+void leave_other_ranks(const collect::Job& job) {
+  if (!job.ranks.selects(rank_of_kprof(job.run.command).index)) collect::become(job.run.command);
+}
+
+}  // namespace kprof::api

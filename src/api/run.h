@@ -1,0 +1,38 @@
+#pragma once
+
+// The commands that run a program, or evaluate a recording of one. Like all of api/, they print nothing and
+// throw UserError. Call one before starting any thread.
+
+#include "collect/remote/client.h"
+#include "collect/run/profile.h"
+
+namespace kprof::api {
+
+struct RunRequest {
+  collect::Job job;
+  std::vector<std::string> section_folders;
+  collect::Outputs outputs;
+};
+
+struct TraceParts {
+  bool cuda = true;
+  bool nvtx = true;
+  bool osrt = true;
+  bool gpu_faults = false;
+};
+
+struct RunResult {
+  store::Ending ending;  // the application's if it failed; otherwise 1 if a message is an error
+  std::optional<store::Report> report;  // absent only if a remote kprof left none, and has said why
+};
+
+RunResult profile(RunRequest request);
+RunResult trace(RunRequest request, const TraceParts& parts);
+// Needs no GPU. Of the job, only the metrics count: unless empty, they replace the recorded ones.
+RunResult evaluate_recording(const std::string& path, const RunRequest& request);
+RunResult run_remotely(const remote::Request& request, const collect::Outputs& outputs);
+
+// Becomes the program, and so does not return, if the job leaves this process's rank out.
+void leave_other_ranks(const collect::Job& job);
+
+}  // namespace kprof::api

@@ -1,0 +1,213 @@
+#include "cli/command.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "common/base/suggest.h"
+#include "common/base/text.h"
+
+namespace kprof::cli {
+namespace {
+
+class HelpFormatter : public CLI::Formatter {
+ public:
+  HelpFormatter() { column_width(38); }
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override { return ""; }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return " " + option->get_type_name();
+  }
+};
+
+std::string long_name(const std::string& names) { return names.substr(names.find("--") + 2); }
+
+bool is_flag(const CLI::Option& option) { return option.get_items_expected_max() == 0; }
+
+Texts split_list(const std::string& name, const Texts& values) {
+  Texts items;
+  for (const std::string& value : values) {
+    items.emplace_back();
+    int depth = 0;
+    for (const char c : value) {
+      depth += (c == '{' || c == '[') - (c == '}' || c == ']');
+      // Lists are often pasted from files, one name a line.
+      if ((c == ',' && depth <= 0) || c == '\n' || c == '\r') {
+        items.emplace_back();
+      } else {
+        items.back() += c;
+      }
+    }
+  }
+  for (std::string& item : items) {
+    if (item.starts_with("\xef\xbb\xbf")) item.erase(0, 3);
+    item = trimmed(item);
+  }
+  std::erase(items, "");
+  if (items.empty()) throw UserError("--" + name + " names nothing", "Give it names, with commas between.");
+  return items;
+}
+
+}  // namespace
+
+UserError bad_value(const std::string& option, const std::string& value, const std::string& way_out) {
+  return {"--" + option + " cannot be '" + value + "'", way_out};
+}
+
+Command::Command(const char* its_usage, Operands style)
+    : usage(its_usage), operand_style(style), app_(std::make_unique<CLI::App>()) {
+  app_->set_help_flag();
+  app_->formatter(std::make_shared<HelpFormatter>());
+}
+
+Command::~Command() = default;
+
+void Command::borrow(const char* heading, const Texts& names) {
+  for (const std::string& name : names) borrowed_[name] = heading;
+}
+
+CLI::Option* Command::add(const std::string& names, const char* help,
+                          const std::function<void(const Texts&)>& take) {
+  if (!borrowed_.empty() && !borrowed_.contains(long_name(names))) return nullptr;
+  const CLI::callback_t callback = [take](const Texts& values) {
+    take(values);
+    return true;
+  };
+  const std::string& heading = borrowed_.empty() ? group_ : borrowed_.at(long_name(names));
+  return app_->add_option(names, callback, help)->take_all()->group(*help != 0 ? heading : "");
+}
+
+void Command::flag(const std::string& names, bool& target, const char* help) {
+  if (CLI::Option* added = add(names, help, [&target](const Texts& /*values*/) { target = true; }))
+    added->expected(0);
+}
+
+void Command::repeatable(const std::string& names, const char* value, const char* help,
+                         const std::function<void(const Texts&)>& take) {
+  if (CLI::Option* added = add(names, help, take)) added->type_name(value);
+}
+
+void Command::repeatable(const std::string& names, const char* value, Texts& target, const char* help) {
+  repeatable(names, value, help, [&target](const Texts& values) { target = values; });
+}
+
+void Command::list(const std::string& names, const char* value, const char* help,
+                   const std::function<void(const Texts&)>& take) {
+  repeatable(names, value, help,
+             [names, take](const Texts& values) { take(split_list(long_name(names), values)); });
+}
+
+void Command::list(const std::string& names, const char* value, Texts& target, const char* help) {
+  list(names, value, help, [&target](const Texts& items) { target = items; });
+}
+
+void Command::option(const std::string& names, const char* value, const char* help, const Take& take) {
+  repeatable(names, value, help, [take](const Texts& values) { take(values.back()); });
+}
+
+void Command::option(const std::string& names, const char* value, std::string& target, const char* help) {
+  option(names, value, help, [&target](const std::string& text) { target = text; });
+}
+
+void Command::input_file(const std::string& names, std::string& target, const char* help) {
+  option(names, "FILE", target, help);
+  files_.inputs.push_back(&target);
+}
+
+void Command::output_file(const std::string& names, std::string& target, const char* help,
+                          const char* extension) {
+  option(names, "FILE", target, help);
+  files_.outputs.push_back({long_name(names), &target, extension});
+}
+
+void Command::choice(const std::string& names, const char* choices, const char* help,
+                     const std::function<void(std::size_t)>& take, const Texts& unlisted) {
+  option(names, choices, help, [=](const std::string& value) {
+    const Texts offered = split(choices, '|');
+    Texts all = offered;
+    all.insert(all.end(), unlisted.begin(), unlisted.end());
+    const auto found = std::ranges::find(all, lower_case(value));
+    if (found == all.end())
+      throw bad_value(long_name(names), value, "Choose one of: " + joined(offered, ", ") + ".");
+    take(found - all.begin());
+  });
+}
+
+const CLI::Option& Command::find(const std::string& typed, const std::string& word) const {
+  if (const CLI::Option* exact = app_->get_option_no_throw(typed)) return *exact;
+  Texts offered;
+  Texts longer;
+  for (const CLI::Option* option : app_->get_options()) {
+    const std::string name = "--" + option->get_single_name();
+    if (!option->get_group().empty()) offered.push_back(name);
+    if (name.starts_with(typed)) longer.push_back(name);
+  }
+  if (longer.size() == 1) return *app_->get_option(longer.front());
+  if (longer.size() > 1)
+    throw UserError(typed + " is ambiguous", "It could be " + joined(longer, ", ") + ".");
+  const std::string unknown = word.substr(0, word.find('='));
+  const Texts near = closest(unknown, offered);
+  throw UserError(
+      "there is no option " + unknown,
+      (near.empty() ? "" : "Closest: " + joined(near, ", ") + ". ") + "--help lists the options.");
+}
+
+// CLI11 knows no prefixes, and would take a program's "[a,b]" for a list. It gets only options, by their
+// whole names.
+Texts Command::spell_out(const Texts& words) {
+  Texts options;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const bool is_option = word->size() > 1 && word->starts_with('-');
+    if (*word == "--" || (!is_option && operand_style == Operands::program)) {
+      operands_.insert(operands_.end(), word + (is_option ? 1 : 0), words.end());
+      break;
+    }
+    if (!is_option) operands_.push_back(*word);
+    const bool is_long = word->starts_with("--");
+    // Several letters may share a dash.
+    for (std::string rest = is_option ? word->substr(1) : ""; !rest.empty();) {
+      const std::size_t length = is_long ? std::min(rest.find('='), rest.size()) : 1;
+      const CLI::Option& option = find("-" + rest.substr(0, length), *word);
+      const std::string& name = options.emplace_back("--" + option.get_single_name());
+      rest.erase(0, length);
+      if (is_flag(option) && is_long && !rest.empty())
+        throw UserError(name + " takes no value", "Write it alone.");
+      if (is_flag(option)) continue;
+      const bool follows = rest.empty() && word + 1 != words.end();
+      const std::string value = follows ? *++word : std::exchange(rest, "").erase(0, is_long ? 1 : 0);
+      if (value.empty())
+        throw UserError(name + " needs a value", "Write " + name + " " + option.get_type_name() + ".");
+      options.push_back(value);
+    }
+  }
+  return options;
+}
+
+std::string Command::parse(const Texts& words) {
+  app_->set_help_flag("-h,--help", "Show this text")->group("General");
+  const Texts options = spell_out(words);
+  try {
+    app_->parse(Texts(options.rbegin(), options.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return usage + app_->help();
+  }
+  return "";
+}
+
+Texts Command::given(const std::string& name) const {
+  const CLI::Option* option = app_->get_option_no_throw("--" + name);
+  return option != nullptr ? option->results() : Texts();
+}
+
+std::vector<Command::OptionInfo> Command::options() const {
+  std::vector<OptionInfo> all;
+  for (const std::string& heading : app_->get_groups()) {
+    for (const CLI::Option* option :
+         app_->get_options([&](const CLI::Option* any) { return any->get_group() == heading; })) {
+      all.push_back({heading, option->get_single_name(), joined(option->get_snames(), ""),
+                     option->get_type_name(), option->get_description()});
+    }
+  }
+  return all;
+}
+
+}  // namespace kprof::cli

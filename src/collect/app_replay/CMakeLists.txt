@@ -1,0 +1,1 @@
+kprof_library(app_replay kprof_ingest)

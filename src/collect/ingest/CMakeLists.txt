@@ -1,0 +1,1 @@
+kprof_library(ingest kprof_cuda kprof_evaluate kprof_source dep_cuda)

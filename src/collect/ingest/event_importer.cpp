@@ -1,0 +1,140 @@
+#include "collect/ingest/event_importer.h"
+
+#include "common/base/mapped.h"
+#include "common/wire/codec.h"
+
+namespace kprof::collect {
+namespace {
+
+using store::Id;
+using store::RangeStyle;
+using store::WorkKind;
+
+// By the agent's numbers.
+constexpr std::array kRangeStyles = {RangeStyle::push_pop, RangeStyle::start_end, RangeStyle::mark};
+constexpr std::array kWorkKinds = {WorkKind::kernel,    WorkKind::copy,     WorkKind::memset,
+                                   WorkKind::migration, WorkKind::prefetch, WorkKind::gpu_fault,
+                                   WorkKind::cpu_fault};
+
+Id known(const std::vector<Id>& ids, std::uint32_t id) {
+  if (id >= ids.size()) throw wire::Malformed("an event refers to something that was never defined");
+  return ids[id];
+}
+
+}  // namespace
+
+EventImporter::EventImporter(store::Writer& writer, Id process, const wire::Settings& settings)
+    : writer_(writer), process_(process), is_trace_(settings.trace), epoch_(settings.epoch) {
+  if (is_trace_) writer_.begin_trace_of(process_);
+}
+
+std::int64_t EventImporter::time(std::uint64_t clock) {
+  latest_ = std::max(latest_, clock);
+  return static_cast<std::int64_t>(clock - epoch_);
+}
+
+store::TraceEvent EventImporter::event_of(std::uint64_t start, std::uint64_t end, wire::NameId name) {
+  if (end < start) throw wire::Malformed("an event ends before it starts");
+  return {process_, time(start), time(end), known(names_, name)};
+}
+
+store::HostCall EventImporter::call_of(const wire::HostCall& call) {
+  return {event_of(call.start, call.end, call.name),
+          call.thread,
+          known(scopes_, call.scope),
+          call.correlation,
+          known(stacks_, call.stack),
+          known(names_, call.error)};
+}
+
+std::size_t EventImporter::add(const wire::Events& events) {
+  const auto batch = writer_.batch();
+  define(events);
+  if (is_trace_) {
+    add_context(events);
+    for (const wire::HostCall& call : events.cuda_calls) writer_.add_cuda_call(call_of(call));
+    for (const wire::HostCall& call : events.os_calls) writer_.add_os_call(call_of(call));
+    for (const wire::RangeEdge& edge : events.ranges) add_edge(edge);
+    for (const wire::GpuWork& work : events.work) add_work(work);
+    for (const wire::MemoryChange& change : events.memory) {
+      writer_.add_memory_change({process_, time(change.time), static_cast<std::int32_t>(change.device),
+                                 change.context, known(names_, change.kind), change.address, change.bytes,
+                                 change.correlation});
+    }
+  }
+  latest_ = std::max(latest_, events.ended_at);
+  return events.count();
+}
+
+void EventImporter::define(const wire::Events& events) {
+  for (const std::string& text : events.names) names_.push_back(writer_.add_name(text));
+  for (const wire::Scope& scope : events.scopes) {
+    scopes_.push_back(
+        writer_.add_scope({known(scopes_, scope.parent), known(names_, scope.domain),
+                           known(names_, scope.name), scope.start_end != 0, scope.torch_operator != 0}));
+  }
+  for (const wire::Stack& stack : events.stacks) {
+    stacks_.push_back(writer_.add_stack(mapped(stack.frames, [](const wire::Frame& frame) {
+      return store::Frame{frame.function, frame.file, frame.line, frame.module, frame.offset};
+    })));
+  }
+}
+
+void EventImporter::add_context(const wire::Events& events) {
+  for (const wire::Task& task : events.tasks)
+    writer_.add_thread(process_, task.pid, task.thread, {task.parent_pid, task.name});
+  for (const wire::StreamName& stream : events.streams)
+    writer_.name_stream(process_, stream.stream, stream.name);
+  for (const wire::TracedDevice& device : events.devices) {
+    writer_.add_device({process_, device.ordinal, device.name, "", device.compute_capability,
+                        device.memory_bytes, "not_needed"});
+  }
+  writer_.add_losses(process_,
+                     {events.dropped_work, events.untimed_work, events.dropped_os_calls, events.paging_gap});
+}
+
+void EventImporter::add_edge(const wire::RangeEdge& edge) {
+  if (edge.kind > wire::RangeEdge::end) throw wire::Malformed("a range is of an unknown kind");
+  if (edge.kind == wire::RangeEdge::mark) {
+    add_range(edge, edge.time, true);
+  } else if (edge.kind != wire::RangeEdge::end) {
+    // close() must be able to write it.
+    known(names_, std::max(edge.domain, edge.name));
+    known(scopes_, edge.scope);
+    latest_ = std::max(latest_, edge.time);
+    open_ranges_[edge.range] = edge;
+  } else if (const auto first = open_ranges_.extract(edge.range)) {
+    add_range(first.mapped(), edge.time, true);
+  }
+}
+
+void EventImporter::add_range(const wire::RangeEdge& first, std::uint64_t end, bool finished) {
+  writer_.add_range({event_of(first.time, end, first.name), first.thread, known(scopes_, first.scope),
+                     known(names_, first.domain), kRangeStyles.at(first.kind), finished});
+}
+
+void EventImporter::add_work(const wire::GpuWork& work) {
+  if (work.kind >= kWorkKinds.size()) throw wire::Malformed("GPU work is of an unknown kind");
+  const store::TraceEvent event = event_of(work.start, work.end, work.name);
+  const bool is_kernel = work.kind == wire::GpuWork::kernel;
+  if (is_kernel && !kernels_.contains(work.name))
+    kernels_[work.name] = writer_.add_kernel(names::name_kernel(writer_.text_of(event.name)));
+  writer_.add_work(
+      ++serial_, {event, kWorkKinds[work.kind], work.correlation, is_kernel ? kernels_[work.name] : 0,
+                  static_cast<std::int32_t>(work.device), work.context, work.stream,
+                  static_cast<std::int64_t>(work.amount), work.grid, work.block, work.registers_per_thread,
+                  work.static_shared_bytes, work.dynamic_shared_bytes, work.graph, known(names_, work.source),
+                  known(names_, work.destination)});
+}
+
+void EventImporter::set_origin(Id row, const wire::Launch& launch) {
+  if (launch.scope == 0 && launch.stack == 0) return;
+  writer_.set_origin(row, {known(scopes_, launch.scope), known(stacks_, launch.stack)});
+}
+
+void EventImporter::close(const wire::Goodbye* goodbye) {
+  for (const auto& [id, first] : open_ranges_) add_range(first, latest_, false);
+  writer_.end_trace_of(process_, goodbye == nullptr, goodbye != nullptr && goodbye->profiler_started);
+}
+
+}  // namespace kprof::collect

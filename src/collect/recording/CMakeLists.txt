@@ -1,0 +1,1 @@
+kprof_library(recording kprof_ingest dep_zstd)

@@ -1,0 +1,1 @@
+kprof_library(remote kprof_run kprof_render)

@@ -1,0 +1,124 @@
+#include "collect/run/symbols.h"
+
+#include <elfutils/libdw.h>
+#include <fcntl.h>
+#include <gelf.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <unordered_map>
+
+#include "common/base/unique_fd.h"
+#include "common/names/kernel_name.h"
+
+namespace kprof::collect {
+namespace {
+
+bool is_on_the_way_in(const wire::Frame& frame) {
+  const auto any_starts = [](const std::string& text, std::initializer_list<const char*> starts) {
+    return std::ranges::any_of(starts, [&](const char* start) { return text.starts_with(start); });
+  };
+  return any_starts(frame.module, {"libkprof-", "libcupti.", "libcuda.", "libcudart."}) ||
+         any_starts(frame.function, {"__cudart", "libcudart_static_"});
+}
+
+}  // namespace
+
+// A file that is missing or unreadable names nothing.
+class Symbols::Module {
+ public:
+  explicit Module(const std::string& path) : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
+    if (file_) elf_.reset(elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr));
+    if (!elf_) return;
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
+      read_functions(section);
+    }
+    std::ranges::sort(functions_, {}, &Function::start);
+    dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
+  }
+
+  const wire::Frame& frame_at(std::uint64_t return_address) {
+    const auto [entry, added] = frames_.try_emplace(return_address, wire::Frame{.offset = return_address});
+    if (added) {
+      // The address after a call may already belong to the next line or function.
+      entry->second.function = function_at(return_address - 1);
+      find_line(return_address - 1, entry->second);
+    }
+    return entry->second;
+  }
+
+ private:
+  struct Function {
+    std::uint64_t start;
+    std::uint64_t size;
+    const char* name;
+  };
+
+  void read_functions(Elf_Scn* section) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr) return;
+    if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM) return;
+    Elf_Data* symbols = elf_getdata(section, nullptr);
+    GElf_Sym symbol;
+    for (int index = 0; gelf_getsym(symbols, index, &symbol) != nullptr; ++index) {
+      if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_size == 0) continue;
+      if (const char* name = elf_strptr(elf_.get(), header.sh_link, symbol.st_name)) {
+        functions_.push_back({symbol.st_value, symbol.st_size, name});
+      }
+    }
+  }
+
+  std::string function_at(std::uint64_t address) const {
+    const auto after = std::ranges::upper_bound(functions_, address, {}, &Function::start);
+    if (after == functions_.begin() || address - after[-1].start >= after[-1].size) return "";
+    return names::name_kernel(after[-1].name).demangled;
+  }
+
+  void find_line(std::uint64_t address, wire::Frame& frame) const {
+    Dwarf_Die unit;
+    if (!dwarf_ || !find_unit(address, unit)) return;
+    Dwarf_Line* line = dwarf_getsrc_die(&unit, address);
+    const char* file = line != nullptr ? dwarf_linesrc(line, nullptr, nullptr) : nullptr;
+    int number = 0;
+    if (file == nullptr || dwarf_lineno(line, &number) != 0) return;
+    frame.file = file;
+    frame.line = number;
+  }
+
+  bool find_unit(std::uint64_t address, Dwarf_Die& unit) const {
+    if (dwarf_addrdie(dwarf_.get(), address, &unit) != nullptr) return true;
+    // Clang writes no index of addresses.
+    for (Dwarf_CU* next = nullptr;
+         dwarf_get_units(dwarf_.get(), next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
+      if (dwarf_haspc(&unit, address) > 0) return true;
+    }
+    return false;
+  }
+
+  UniqueFd file_;
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
+  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};
+  std::vector<Function> functions_;
+  std::unordered_map<std::uint64_t, wire::Frame> frames_;
+};
+
+Symbols::Symbols() = default;
+Symbols::~Symbols() = default;
+
+void Symbols::fill_in(wire::Stack& stack) {
+  std::vector<wire::Frame> frames;
+  for (const wire::Frame& raw : stack.frames) {
+    wire::Frame frame{std::filesystem::path(raw.module).filename()};
+    if (frames.empty() && is_on_the_way_in(frame)) continue;
+    std::unique_ptr<Module>& module = modules_[raw.module];
+    if (!module) module = std::make_unique<Module>(raw.module);
+    std::string name = std::move(frame.module);
+    frame = module->frame_at(raw.offset);
+    frame.module = std::move(name);
+    if (!frames.empty() || !is_on_the_way_in(frame)) frames.push_back(std::move(frame));
+  }
+  stack.frames = std::move(frames);
+}
+
+}  // namespace kprof::collect

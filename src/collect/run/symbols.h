@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "common/wire/records.h"
+
+namespace kprof::collect {
+
+// Names the functions and lines of call stacks from the modules' files, which must still be as they ran.
+class Symbols {
+ public:
+  Symbols();
+  ~Symbols();
+
+  // Also removes the innermost frames that are kprof's, CUPTI's or CUDA's own, and the modules' folders.
+  void fill_in(wire::Stack& stack);
+
+ private:
+  class Module;
+  std::map<std::string, std::unique_ptr<Module>> modules_;
+};
+
+}  // namespace kprof::collect

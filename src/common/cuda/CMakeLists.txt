@@ -1,0 +1,1 @@
+kprof_library(cuda kprof_wire)

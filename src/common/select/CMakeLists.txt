@@ -1,0 +1,1 @@
+kprof_library(select kprof_wire)

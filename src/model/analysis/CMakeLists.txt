@@ -1,0 +1,16 @@
+# The device__attribute_* metrics are named after the toolkit's own enumerators.
+set(cuda_header ${KPROF_CUDA_ROOT}/include/cuda.h)
+file(STRINGS ${cuda_header} lines REGEX "^ *CU_DEVICE_ATTRIBUTE_[A-Z0-9_]+ *= *[0-9]+")
+string(REGEX MATCHALL "CU_DEVICE_ATTRIBUTE_[A-Z0-9_]+ *= *[0-9]+" attributes "${lines}")
+set(entries "")
+foreach(attribute IN LISTS attributes)
+  string(TOLOWER ${attribute} attribute)
+  string(REGEX REPLACE "cu_device_attribute_([a-z0-9_]+) *= *([0-9]+)" "{\"\\1\", \\2},\n" entry ${attribute})
+  string(APPEND entries ${entry})
+endforeach()
+file(CONFIGURE OUTPUT device_attributes.inc CONTENT "@entries@" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${cuda_header})
+
+find_package(Eigen3 REQUIRED NO_MODULE)
+kprof_library(analysis kprof_wire dep_cuda Eigen3::Eigen)
+target_include_directories(kprof_analysis PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,1 +1,0 @@
-kprof_library(probe kprof_wire)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "report/diff/gate.h"
+#include "report/render/document.h"
+
+namespace kprof::diff {
+
+struct Detail {
+  bool all = false;                  // every metric of every pair
+  std::vector<std::string> metrics;  // shown for every pair, beside those that explain a change
+};
+
+// For a terminal, Markdown and HTML.
+render::Document describe(const Comparison& comparison, const std::vector<GateResult>& gates,
+                          const Detail& detail);
+
+void write_json(const Comparison& comparison, const std::vector<GateResult>& gates, std::ostream& out);
+
+}  // namespace kprof::diff

@@ -1,0 +1,122 @@
+#include "report/diff/gate.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/base/suggest.h"
+#include "common/base/units.h"
+#include "model/catalog/names.h"
+
+namespace kprof::diff {
+namespace {
+
+UserError refusal(const std::string& gate, const std::string& cause, const std::string& way_out) {
+  return {"--fail-if '" + gate + "': " + cause, way_out};
+}
+
+// The limit in the metric's base unit, or in percent of the old value.
+double scaled_limit(const Gate& gate, const std::string& base_unit) {
+  if (gate.unit.empty() || (gate.unit == "%" && gate.on_change)) return gate.limit;
+  std::set<std::string> known;
+  for (const double magnitude : {1.0, 1e3, 1e6, 1e9, 1e12}) {
+    const ScaledUnit scaled = scale_unit(base_unit, magnitude);
+    if (lower_case(scaled.unit) == lower_case(gate.unit)) return gate.limit * scaled.divisor;
+    known.insert(scaled.unit);
+  }
+  std::string way_out = "For a change write +5% or -5%. For a value write a bare number";
+  for (const std::string& unit : known) way_out += unit.empty() ? "" : ", or one in " + unit;
+  throw refusal(gate.text, gate.metric + " is not measured in " + gate.unit, way_out + ".");
+}
+
+std::string unit_of(const Gate& gate, const Comparison& comparison) {
+  if (gate.metric == kTotalDuration) return "ns";
+  if (const store::Metric* metric = comparison.metric(gate.metric)) return metric->unit;
+  const std::vector<std::string> near = closest(gate.metric, comparison.after.every_name);
+  throw refusal(gate.text, "neither report has the metric " + gate.metric,
+                (near.empty() ? "" : "Closest: " + near.front() + ". ") +
+                    "To measure it, profile again with it in --metrics.");
+}
+
+class Checker {
+ public:
+  Checker(const Gate& gate, const std::string& unit) : result{gate, unit}, limit_(scaled_limit(gate, unit)) {}
+
+  void test(const Group* group, const Change& change) {
+    const Gate& gate = result.gate;
+    ++result.checked;
+    const double value = !gate.on_change    ? change.new_median
+                         : gate.unit == "%" ? change.percent()
+                                            : change.difference();
+    const bool passes_limit = gate.above ? value > limit_ : value < limit_;
+    const bool meets_limit = gate.or_equal && value == limit_;
+    if (!passes_limit && !meets_limit) return;
+    // Noise excuses a change, but not the lack of one that the gate demands.
+    const bool forbids_rest = gate.above ? limit_ < 0 : limit_ > 0;
+    const bool excused = gate.on_change && !forbids_rest && change.verdict == Verdict::noise && change.noise;
+    result.breaches.push_back({excused ? Breach::Kind::within_noise : Breach::Kind::exceeded, group, change});
+  }
+
+  void test_new_value(const Group* group) {
+    const std::vector<double>* values = group->find(result.gate.metric);
+    if (values != nullptr && !result.gate.on_change) test(group, {NAN, median(*values)});
+  }
+
+  GateResult result;
+
+ private:
+  double limit_;
+};
+
+}  // namespace
+
+Gate Gate::parse(const std::string& text) {
+  const auto malformed = [&](const std::string& cause) {
+    return refusal(text, cause,
+                   "Write METRIC, one of > >= < <=, and a limit, all in quotes: 'duration > +5%',\n"
+                   "'achieved_occupancy < -10%' or 'registers_per_thread > 64'.");
+  };
+  const std::size_t sign = text.find_first_of("<>");
+  if (sign == std::string::npos) throw malformed("it compares nothing");
+  Gate gate{.text = trimmed(text), .metric = trimmed(text.substr(0, sign)), .above = text[sign] == '>'};
+  if (gate.metric.empty()) throw malformed("it names no metric");
+  gate.or_equal = text.substr(sign + 1).starts_with('=');
+  std::string rest = trimmed(text.substr(sign + (gate.or_equal ? 2 : 1)));
+  const bool negative = rest.starts_with('-');
+  gate.on_change = negative || rest.starts_with('+');
+  if (gate.on_change) rest = trimmed(rest.substr(1));
+  const std::size_t digits = std::min(rest.find_first_not_of("0123456789.,eE+-"), rest.size());
+  const auto number = parse_decimal(rest.substr(0, digits));
+  if (!number) throw malformed("its limit is not a number");
+  gate.limit = negative ? -*number : *number;
+  gate.unit = trimmed(rest.substr(digits));
+  return gate;
+}
+
+bool GateResult::failed() const {
+  return std::ranges::any_of(breaches,
+                             [](const Breach& one) { return one.kind != Breach::Kind::within_noise; });
+}
+
+GateResult check(const Gate& gate, const Comparison& comparison) {
+  Checker checker(gate, unit_of(gate, comparison));
+  if (gate.metric == kTotalDuration && comparison.total) checker.test(nullptr, *comparison.total);
+  for (const Pair& pair : comparison.pairs) {
+    const std::vector<double>* old_values = pair.before->find(gate.metric);
+    if (const MetricChange* entry = pair.find(gate.metric)) {
+      checker.test(pair.after, entry->change);
+    } else if (old_values != nullptr) {
+      checker.result.breaches.push_back({Breach::Kind::no_value, pair.after, {median(*old_values), NAN}});
+    } else {
+      checker.test_new_value(pair.after);
+    }
+  }
+  for (const Group* group : comparison.added) checker.test_new_value(group);
+  if (checker.result.checked > 0) return checker.result;
+  throw refusal(gate.text,
+                gate.metric == kTotalDuration
+                    ? "some launches have no duration"
+                    : "no pair of kernels has a number for " + gate.metric + " in both reports",
+                "Profile both with the same sections and metrics, and give --pair for a renamed kernel.");
+}
+
+}  // namespace kprof::diff

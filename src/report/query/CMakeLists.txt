@@ -1,0 +1,1 @@
+kprof_library(query kprof_analysis kprof_select kprof_statistics)

@@ -1,0 +1,61 @@
+#include "report/query/advice.h"
+
+#include <algorithm>
+
+namespace kprof::query {
+
+AdviceView::AdviceView(const View& view) : view_(view), advice_(view.report()) {}
+
+const store::Section* AdviceView::section(const store::Rule& rule) const {
+  const auto found = std::ranges::find(view_.sections(), rule.section, &store::Section::name);
+  return rule.selected && found != view_.sections().end() ? &*found : nullptr;
+}
+
+void AdviceView::each_finding(store::Id launch,
+                              const std::function<void(const store::Finding&)>& visit) const {
+  advice_.each_finding(launch, [&](const store::Finding& finding) {
+    if (section(rule(finding)) != nullptr) visit(finding);
+  });
+}
+
+std::vector<RankedFinding> AdviceView::ranked() const {
+  std::vector<store::Id> launches;
+  view_.each_launch([&](const store::Launch& launch) { launches.push_back(launch.id); });
+  return ranked(launches);
+}
+
+std::vector<RankedFinding> AdviceView::ranked(const std::vector<store::Id>& launches) const {
+  struct Group {
+    RankedFinding finding;
+    double launch_ns = 0;
+    double saved_ns = 0;
+  };
+  const auto weight = [](const store::Finding& finding) {
+    return std::pair(finding.saved_ns.value_or(0), finding.launch_ns);
+  };
+  std::map<std::pair<store::Id, store::Id>, Group> groups;
+  for (const store::Id id : launches) {
+    const store::Launch launch = view_.report().launch(id);
+    each_finding(launch.id, [&](const store::Finding& finding) {
+      auto& [group, launch_ns, saved_ns] = groups[{launch.kernel, finding.rule}];
+      if (group.launches.empty() || weight(finding) > weight(group.total)) group.total = finding;
+      group.kernel = launch.kernel;
+      group.launches.push_back(launch.id);
+      launch_ns += finding.launch_ns;
+      saved_ns += finding.saved_ns.value_or(0);
+    });
+  }
+  std::vector<RankedFinding> result;
+  for (auto& [key, group] : groups) {
+    store::Finding& total = result.emplace_back(std::move(group.finding)).total;
+    total.launch_ns = group.launch_ns;
+    if (total.saved_ns) total.saved_ns = group.saved_ns;
+  }
+  std::ranges::stable_sort(result, std::greater(), [](const RankedFinding& finding) {
+    const store::Finding& total = finding.total;
+    return std::tuple(total.worth_fixing() ? *total.saved_ns : 0, total.launch_ns, !total.saved_ns);
+  });
+  return result;
+}
+
+}  // namespace kprof::query

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "report/query/view.h"
+#include "report/store/advice.h"
+
+namespace kprof::query {
+
+// What one rule found in the launches of one kernel.
+struct RankedFinding {
+  store::Id kernel = 0;
+  std::vector<store::Id> launches;
+  store::Finding total;  // the times are sums; the rest is from the launch that could save most
+};
+
+// The advice that belongs to a view's launches and sections. The view must outlive it.
+class AdviceView {
+ public:
+  explicit AdviceView(const View& view);
+
+  const store::Rule& rule(const store::Finding& finding) const { return advice_.rules.at(finding.rule); }
+  const std::map<store::Id, store::Rule>& rules() const { return advice_.rules; }
+  // The view's section that a rule belongs to; null if the rule is not shown.
+  const store::Section* section(const store::Rule& rule) const;
+  double kernel_ns() const { return advice_.kernel_ns(); }
+
+  void each_finding(store::Id launch, const std::function<void(const store::Finding&)>& visit) const;
+  // By the time saved; then what is not worth fixing, and remarks, by the time that their launches take.
+  std::vector<RankedFinding> ranked() const;
+  std::vector<RankedFinding> ranked(const std::vector<store::Id>& launches) const;
+
+ private:
+  const View& view_;
+  store::Advice advice_;
+};
+
+}  // namespace kprof::query

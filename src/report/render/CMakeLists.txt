@@ -1,0 +1,1 @@
+kprof_library(render kprof_query kprof_source dep_expat dep_fmt dep_json dep_minizip dep_xlsxwriter)

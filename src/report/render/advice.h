@@ -1,0 +1,23 @@
+#pragma once
+
+#include "report/query/advice.h"
+#include "report/render/words.h"
+
+namespace kprof::render {
+
+using query::AdviceView;
+using query::RankedFinding;
+
+// 0 if `whole` is.
+double percent_of(double part, double whole);
+
+// "up to 12 us, 40% of 3 launches"; empty for a remark.
+std::string describe_gain(const RankedFinding& finding);
+
+// The evidence, the change, the line and the link as one paragraph.
+std::string describe(const store::Finding& finding);
+
+// For a terminal: the most valuable findings in full, then a line each. Nothing if no rule was selected.
+void write_advice(const View& view, std::ostream& out);
+
+}  // namespace kprof::render

@@ -1,0 +1,100 @@
+// Advice for editors and code review.
+
+#include <filesystem>
+#include <ostream>
+
+#include "report/render/advice.h"
+#include "report/render/formats.h"
+#include "report/render/json_values.h"
+
+namespace kprof::render {
+namespace {
+
+std::vector<RankedFinding> worth_fixing(const AdviceView& advice) {
+  std::vector<RankedFinding> findings = advice.ranked();
+  std::erase_if(findings, [](const RankedFinding& finding) { return !finding.total.worth_fixing(); });
+  return findings;
+}
+
+std::string message_of(const View& view, const AdviceView& advice, const RankedFinding& finding) {
+  const store::Finding& total = finding.total;
+  return view.report().kernels.at(finding.kernel).short_name + ": " + advice.rule(total).title + " (" +
+         describe_gain(finding) + "). " + total.evidence + " " + total.change;
+}
+
+std::string uri_of(const std::string& file) {
+  std::error_code ignored;
+  const std::filesystem::path path(file);
+  const std::string below = path.lexically_relative(std::filesystem::current_path(ignored)).string();
+  const bool is_outside = path.is_absolute() && (below.empty() || below.starts_with(".."));
+  std::string uri = is_outside ? "file://" : "";
+  for (const char c : is_outside || path.is_relative() ? file : below) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) ||
+                       std::string_view("/-._~").find(c) != std::string_view::npos;
+    uri += plain ? std::string(1, c) : fmt::format("%{:02x}", byte);
+  }
+  return uri;
+}
+
+// Brackets would make a link, and braces a placeholder.
+std::string sarif_text(const std::string& text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '[' || c == ']') escaped += '\\';
+    escaped.append(c == '{' || c == '}' ? 2 : 1, c);
+  }
+  return escaped;
+}
+
+Json location_of(const View& view, const RankedFinding& finding) {
+  const names::KernelName& kernel = view.report().kernels.at(finding.kernel);
+  Json location;
+  location["logicalLocations"].push_back(
+      {{"name", kernel.function}, {"fullyQualifiedName", kernel.demangled}, {"kind", "function"}});
+  if (const auto& line = finding.total.line; line && line->number > 0) {
+    location["physicalLocation"] = {{"artifactLocation", {{"uri", uri_of(line->file)}}},
+                                    {"region", {{"startLine", line->number}}}};
+  }
+  return location;
+}
+
+}  // namespace
+
+void write_diagnostics(const View& view, std::ostream& out) {
+  const AdviceView advice(view);
+  for (const RankedFinding& finding : worth_fixing(advice)) {
+    const auto& line = finding.total.line;
+    out << printable((line ? line->file + ":" + std::to_string(line->number) : "kprof") + ": warning: " +
+                     message_of(view, advice, finding) + " [" + advice.rule(finding.total).name + "]")
+        << '\n';
+  }
+}
+
+void write_sarif(const View& view, std::ostream& out) {
+  const AdviceView advice(view);
+  Json rules = Json::array();
+  Json results = Json::array();
+  std::map<store::Id, std::size_t> listed;
+  for (const RankedFinding& finding : worth_fixing(advice)) {
+    const store::Rule& rule = advice.rule(finding.total);
+    const auto [entry, added] = listed.try_emplace(finding.total.rule, rules.size());
+    if (added) {
+      rules.push_back({{"id", rule.name}, {"shortDescription", {{"text", sarif_text(rule.title)}}}});
+      if (!finding.total.link.empty()) rules.back()["helpUri"] = finding.total.link;
+    }
+    results.push_back({{"ruleId", rule.name},
+                       {"ruleIndex", entry->second},
+                       {"level", "warning"},
+                       {"message", {{"text", sarif_text(message_of(view, advice, finding))}}},
+                       {"locations", Json::array({location_of(view, finding)})},
+                       {"properties", {{"savedNanoseconds", finding.total.saved_ns.value_or(0)}}}});
+  }
+  const Json driver = {{"name", "kprof"}, {"version", view.report().run.kprof_version}, {"rules", rules}};
+  const Json log = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                    {"version", "2.1.0"},
+                    {"runs", Json::array({{{"tool", {{"driver", driver}}}, {"results", results}}})}};
+  out << dump(log, 1) << '\n';
+}
+
+}  // namespace kprof::render

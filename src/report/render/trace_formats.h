@@ -1,0 +1,26 @@
+#pragma once
+
+// A trace's part of the output formats. Each writes as it reads.
+
+#include "report/render/words.h"
+
+namespace kprof::render {
+
+using query::TraceView;
+
+// Printable. `kernel_name` is the form in which a kernel is named.
+std::string text_of(const statistics::Cell& cell, const statistics::Column& column,
+                    std::string names::KernelName::* kernel_name);
+
+void write_trace_text(const TraceView& view, std::ostream& out);
+
+// One table is just its header and rows; of several, each follows a line that starts with "==".
+std::vector<store::Message> write_trace_csv(const TraceView& view, std::ostream& out);
+
+// An object with a member for each table.
+void write_trace_json(const TraceView& view, std::ostream& out);
+
+// The Trace Event Format, which Perfetto opens.
+void write_perfetto(const statistics::Selection& events, std::ostream& out);
+
+}  // namespace kprof::render

@@ -1,0 +1,195 @@
+#include "report/statistics/findings.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/base/command.h"
+#include "common/base/text.h"
+#include "common/base/units.h"
+#include "report/statistics/gpu_use.h"
+#include "report/statistics/rows.h"
+
+namespace kprof::statistics {
+namespace {
+
+using store::HostCall;
+
+// docs/trace.md states these.
+constexpr double kIdleShare = 0.1;
+constexpr double kStarvedShare = 0.05;
+constexpr double kPagingShare = 0.25;
+constexpr std::int64_t kLeastPageableBytes = 1'000'000;
+constexpr std::int64_t kLeastNeedlessWaits = 10;
+constexpr Nanoseconds kAtOnce = 50'000;
+constexpr std::size_t kTopKernels = 3;
+constexpr std::int64_t kMostLaunchesToProfile = 500;
+
+double share(std::int64_t part, std::int64_t whole) {
+  return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
+std::string percent(std::int64_t part, std::int64_t whole) {
+  return format_fixed(100 * share(part, whole), 0) + "%";
+}
+
+std::string time_text(Nanoseconds time) { return format_scaled(static_cast<double>(time), "ns", 1); }
+
+// As --time takes it.
+std::string moment(Nanoseconds time) { return format_fixed(static_cast<double>(time) / 1e9, 4) + " s"; }
+
+// What the thread that ended a gap did during most of it.
+std::string cause_of_gap(const Selection& events, const GpuUse& use) {
+  const store::Trace& trace = events.trace;
+  const store::GpuWork& next = use.after_longest_gap;
+  const auto submitted = next.is_on_stream() ? trace.cuda_call(next.process, next.correlation) : std::nullopt;
+  if (!submitted) return "";
+  const Nanoseconds from = next.start - use.longest_gap;
+  std::map<Id, Nanoseconds> times;
+  const auto add = [&](const HostCall& call) {
+    const Nanoseconds overlap = std::min(call.end, next.start) - std::max(call.start, from);
+    if (overlap > 0 && call.process == next.process && call.thread == submitted->thread)
+      times[call.name] += overlap;
+  };
+  // The operating-system calls within a CUDA call say less than it does.
+  for (const auto each_call : {&Selection::each_cuda_call, &Selection::each_os_call}) {
+    times.clear();
+    (events.*each_call)(add);
+    for (const auto& [name, time] : times) {
+      if (2 * time > use.longest_gap) return ", most of which the host spent in " + trace.origins.name(name);
+    }
+  }
+  return "";
+}
+
+void find_in_gpu_use(const Selection& events, const GpuUse& use, const std::string& gpu,
+                     std::vector<Finding>& found) {
+  const Nanoseconds span = use.last - use.first;
+  if (share(use.gap_time, span) >= kIdleShare) {
+    found.push_back(
+        {"gpu_idle", use.gap_time,
+         gpu + " was idle for " + time_text(use.gap_time) + ", " + percent(use.gap_time, span) +
+             " of the time from its first work to its last, in " + format_count(use.gaps, "gap", "gaps") +
+             " of 1 ms or more. The longest is " + time_text(use.longest_gap) + " from " +
+             moment(use.after_longest_gap.start - use.longest_gap) + cause_of_gap(events, use) + ".",
+         "Overlap the host's work with the GPU's, or leave set-up out with --profile-from-start off."});
+  }
+  if (share(use.starved_time, span) >= kStarvedShare) {
+    found.push_back({"launch_bound", use.starved_time,
+                     gpu + " waited for launches: " + std::to_string(use.starved_launches) +
+                         " short kernels kept it busy for " +
+                         percent(use.starved_busy_time, use.starved_time) + " of the " +
+                         time_text(use.starved_time) + " they took, first at " + moment(use.first_starved) +
+                         ".",
+                     "Fuse them, give each more work, or launch them as a CUDA graph."});
+  }
+  if (use.pageable_bytes >= kLeastPageableBytes) {
+    found.push_back(
+        {"pageable_copies", use.pageable_time,
+         gpu + " spent " + time_text(use.pageable_time) + " on " +
+             format_count(use.pageable_copies, "copy", "copies") +
+             " from or to pageable host memory: " + format_fixed(megabytes(use.pageable_bytes), 1) +
+             " MB at " + format_fixed(share(use.pageable_bytes, use.pageable_time), 1) + " GB/s.",
+         "Pinned memory copies faster and beside kernels: cudaMallocHost, or pin_memory=True."});
+  }
+  for (const auto& [kernel, time] : use.kernels) {
+    if (share(time.paging, time.total) < kPagingShare) continue;
+    found.push_back({"migration_bound", time.paging,
+                     events.trace.report.kernels.at(kernel).short_name + " spent " +
+                         percent(time.paging, time.total) + " of its " + time_text(time.total) +
+                         " while managed memory was paged in on demand.",
+                     "Move the memory first with cudaMemPrefetchAsync, or initialise it on the GPU."});
+  }
+}
+
+// A wait is needless if the thread's next call, at once, only launches more or waits again.
+void find_needless_waits(const Selection& events, std::vector<Finding>& found) {
+  const store::Origins& origins = events.trace.origins;
+  const auto is_wait = [](const std::string& name) {
+    return name.ends_with("DeviceSynchronize") || name.ends_with("StreamSynchronize") ||
+           name == "cuCtxSynchronize";
+  };
+  struct Thread {
+    std::optional<HostCall> wait;  // its last call, if that was one
+    bool copied = false;           // since its last wait, which is then how it gets the result
+  };
+  std::map<std::pair<Id, std::int32_t>, Thread> threads;
+  std::int64_t count = 0;
+  Nanoseconds lost = 0;
+  HostCall first;
+  events.each_cuda_call([&](const HostCall& call) {
+    const std::string& name = origins.name(call.name);
+    Thread& thread = threads[{call.process, call.thread}];
+    if (const auto wait = std::exchange(thread.wait, {}); wait && call.start - wait->end <= kAtOnce) {
+      // After a wait for one stream, one for another may be needed.
+      const bool again = is_wait(name) && !contains(origins.name(wait->name), "Stream");
+      if (again || contains(name, "Launch")) {
+        if (count++ == 0) first = *wait;
+        lost += call.end - wait->end;
+      }
+    }
+    thread.copied |= contains(name, "Memcpy") && contains(name, "Async");
+    if (is_wait(name) && !std::exchange(thread.copied, false)) thread.wait = call;
+  });
+  if (count < kLeastNeedlessWaits) return;
+  found.push_back(
+      {"needless_sync", lost,
+       std::to_string(count) + " synchronisations were followed at once by a launch or by another, first " +
+           origins.name(first.name) + " at " + moment(first.start) +
+           ". The work queue then stood empty for " + time_text(lost) + ".",
+       "Unless the host times them or reads mapped memory there, remove them: a stream keeps its order."});
+}
+
+void find_top_kernels(const Selection& events, std::vector<Finding>& found) {
+  const store::Report& report = events.trace.report;
+  // -k names functions, each with all its instantiations.
+  std::map<std::string_view, std::pair<Nanoseconds, std::int64_t>> functions;
+  Nanoseconds all = 0;
+  events.each_work({{store::WorkKind::kernel}}, [&](const store::GpuWork& work) {
+    auto& [time, launches] = functions[report.kernels.at(work.kernel).function];
+    time += work.duration();
+    ++launches;
+    all += work.duration();
+  });
+  if (functions.empty()) return;
+  std::multimap<Nanoseconds, std::string_view, std::greater<>> top;
+  for (const auto& [function, totals] : functions) top.emplace(totals.first, function);
+  while (top.size() > kTopKernels) top.erase(std::prev(top.end()));
+  Finding finding{"top_kernels", 0, "", "kprof"};
+  std::int64_t launches = 0;
+  for (const auto& [time, function] : top) {
+    finding.time += time;
+    finding.advice += " -k " + shell_word(std::string(function));
+    launches += functions.at(function).second;
+  }
+  if (launches > kMostLaunchesToProfile) finding.advice += " -c " + std::to_string(kMostLaunchesToProfile);
+  if (!events.trace.settings.from_start) finding.advice += " --profile-from-start off";
+  finding.advice += " -- " + joined(report.run.command, " ", shell_word);
+  finding.text = "The top " +
+                 (top.size() == 1 ? "kernel takes " : std::to_string(top.size()) + " kernels take ") +
+                 percent(finding.time, all) + " of the " + time_text(all) + " that kernels ran. To see why:";
+  found.push_back(finding);
+}
+
+}  // namespace
+
+std::vector<Finding> findings_in(const Selection& events) {
+  const Selection around = events.of_same_processes_and_time();
+  std::vector<Finding> found;
+  const auto uses = measure_gpu_use(around);
+  for (const auto& [gpu, use] : uses) {
+    const std::string name = uses.size() == 1 ? "The GPU"
+                                              : "GPU " + std::to_string(gpu.second) + " of process " +
+                                                    std::to_string(events.trace.pid(gpu.first));
+    find_in_gpu_use(around, use, name, found);
+  }
+  find_needless_waits(around, found);
+  std::ranges::stable_sort(found, std::greater(), &Finding::time);
+  find_top_kernels(events, found);
+  return found;
+}
+
+void list_findings(const Selection& events, const RowVisitor& visit) {
+  for (const auto& [code, time, text, advice] : findings_in(events)) visit({code, time, text, advice});
+}
+
+}  // namespace kprof::statistics

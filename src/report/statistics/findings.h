@@ -1,0 +1,18 @@
+#pragma once
+
+#include "report/statistics/selection.h"
+
+namespace kprof::statistics {
+
+struct Finding {
+  std::string code;
+  Nanoseconds time = 0;  // how much of the run it is about
+  std::string text;
+  std::string advice;
+};
+
+// What costs time, the most first; then the command that profiles the top selected kernels. Only that command
+// heeds all of the filter: a GPU is not idle for its work being left out.
+std::vector<Finding> findings_in(const Selection& events);
+
+}  // namespace kprof::statistics

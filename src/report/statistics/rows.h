@@ -1,0 +1,36 @@
+#pragma once
+
+// The rows of each table. tables.cpp has their columns.
+
+#include "report/statistics/table.h"
+
+namespace kprof::statistics {
+
+inline double megabytes(double bytes) { return bytes / 1e6; }
+inline double megabytes(std::int64_t bytes) { return megabytes(static_cast<double>(bytes)); }
+
+// summaries.cpp
+void sum_ranges(const Selection& events, const RowVisitor& visit);
+void sum_os_calls(const Selection& events, const RowVisitor& visit);
+void sum_cuda_calls(const Selection& events, const RowVisitor& visit);
+void sum_kernels(const Selection& events, const RowVisitor& visit);
+void sum_transfer_times(const Selection& events, const RowVisitor& visit);
+void sum_transfer_sizes(const Selection& events, const RowVisitor& visit);
+void sum_kernels_by_range(const Selection& events, const RowVisitor& visit);
+void sum_kernels_by_operator(const Selection& events, const RowVisitor& visit);
+void sum_kernels_by_stack(const Selection& events, const RowVisitor& visit);
+
+// lists.cpp
+void list_work(const Selection& events, const RowVisitor& visit);
+void list_faults(const Selection& events, const RowVisitor& visit);
+void list_failures(const Selection& events, const RowVisitor& visit);
+void list_threads(const Selection& events, const RowVisitor& visit);
+
+// memory.cpp
+void sum_memory(const Selection& events, const RowVisitor& visit);
+void list_leaks(const Selection& events, const RowVisitor& visit);
+
+// findings.cpp
+void list_findings(const Selection& events, const RowVisitor& visit);
+
+}  // namespace kprof::statistics

@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "common/base/suggest.h"
+#include "common/base/text.h"
+#include "report/statistics/rows.h"
+
+namespace kprof::statistics {
+namespace {
+
+using Columns = std::vector<Column>;
+
+Column naming(const char* title) { return {title, 0, Column::name}; }
+Column id(const char* title) { return {title, 0, Column::id}; }
+
+Columns join(std::initializer_list<Columns> parts) {
+  Columns all;
+  for (const Columns& part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
+std::vector<Table> make_tables() {
+  using enum Shown;
+  const Columns spread = {{"Avg (ns)", 1}, {"Med (ns)", 1}, {"Min (ns)"}, {"Max (ns)"}, {"StdDev (ns)", 1}};
+  const auto times = [&](const char* count, const Columns& rest) {
+    return join({{{"Time (%)", 1}, {"Total Time (ns)"}, {count}}, spread, rest});
+  };
+  const Columns place = {id("PID"), {"Device"}, id("Ctx"), {"Kind"}};
+  // clang-format off
+  return {
+      {"nvtx_sum", "NVTX ranges: time on the CPU, and GPU time of the work they launched", Subject::ranges, always,
+       times("Instances", {{"Style"}, naming("Range"), {"GPU Time (ns)"}, {"GPU Ops"}}), sum_ranges},
+      {"osrt_sum", "Operating-system calls", Subject::os_calls, always,
+       times("Num Calls", {naming("Name")}), sum_os_calls},
+      {"cuda_api_sum", "CUDA calls", Subject::cuda_calls, always,
+       times("Num Calls", {naming("Name")}), sum_cuda_calls},
+      {"cuda_gpu_kern_sum", "Kernels", Subject::kernels, always,
+       times("Instances", {naming("Name")}), sum_kernels},
+      {"cuda_gpu_mem_time_sum", "Copies and memsets, by time", Subject::transfers, always,
+       times("Count", {naming("Operation")}), sum_transfer_times},
+      {"cuda_gpu_mem_size_sum", "Copies and memsets, by size", Subject::transfers, always,
+       {{"Total (MB)", 3}, {"Count"}, {"Avg (MB)", 3}, {"Med (MB)", 3}, {"Min (MB)", 3}, {"Max (MB)", 3},
+        {"StdDev (MB)", 3}, naming("Operation")}, sum_transfer_sizes},
+      {"um_fault_sum", "Page faults on unified memory, the GPU's if asked for", Subject::faults, unless_empty,
+       {{"Count"}, {"Total Time (ns)"}, naming("Operation")}, list_faults},
+      {"nvtx_kern_sum", "Kernels by NVTX range", Subject::kernels_in_ranges, on_request,
+       join({{{"NVTX Range"}, {"Style"}, id("PID"), id("TID"), {"NVTX Inst"}, {"Kern Inst"}, {"Total Time (ns)"}},
+             spread, {naming("Kernel Name")}}), sum_kernels_by_range},
+      {"torch_op_sum", "Kernels by PyTorch operator", Subject::kernels_in_operators, unless_empty,
+       times("Instances", {{"Operator"}, naming("Kernel Name")}), sum_kernels_by_operator},
+      {"cuda_kern_stack_sum", "Kernels by call stack", Subject::kernel_stacks, unless_empty,
+       times("Instances", {naming("Name"), naming("Call Stack")}), sum_kernels_by_stack},
+      {"cuda_gpu_trace", "All GPU work", Subject::work, on_request,
+       {{"Start (ns)"}, {"Duration (ns)"}, id("CorrId"), {"GrdX"}, {"GrdY"}, {"GrdZ"}, {"BlkX"}, {"BlkY"}, {"BlkZ"},
+        {"Reg/Trd"}, {"StcSMem (MB)", 3}, {"DymSMem (MB)", 3}, {"Bytes (MB)", 3}, {"Throughput (MB/s)", 3},
+        {"SrcMemKd"}, {"DstMemKd"}, {"Device"}, id("Ctx"), id("Strm"), naming("Name"), id("PID")}, list_work},
+      {"cuda_memory_sum", "Memory in use", Subject::memory, unless_empty,
+       join({place, {{"Peak (MB)", 3}, {"Peak At (ns)"}, {"Allocations"}, {"Releases"}, {"At End (MB)", 3}}}),
+       sum_memory},
+      {"cuda_memory_leaks", "Memory that was never freed", Subject::leaks, unless_empty,
+       join({{{"Total (MB)", 3}, {"Count"}, {"First (ns)"}}, place, {naming("Name"), naming("Call Stack")}}),
+       list_leaks},
+      {"thread_tree", "Processes and threads", Subject::threads, on_request,
+       {id("Parent PID"), id("PID"), id("TID"), {"Depth"}, naming("Name")}, list_threads},
+      {"cuda_api_failures", "Failed CUDA calls", Subject::failed_calls, unless_empty,
+       {{"Num Calls"}, {"First (ns)"}, id("PID"), {"Error"}, naming("Name"), naming("Call Stack")}, list_failures},
+      {"findings", "Findings", Subject::findings, unless_empty,
+       {{"Code"}, {"Time (ns)"}, naming("Finding"), naming("Advice")}, list_findings}};
+  // clang-format on
+}
+
+}  // namespace
+
+std::span<const Table> tables() {
+  static const std::vector<Table> all = make_tables();
+  return all;
+}
+
+std::vector<const Table*> overview_tables() {
+  std::vector<const Table*> chosen;
+  for (const Table& table : tables()) {
+    if (table.shown != Shown::on_request) chosen.push_back(&table);
+  }
+  return chosen;
+}
+
+const Table& find_table(const std::string& name) {
+  std::vector<std::string> known;
+  std::string list;
+  for (const Table& table : tables()) {
+    if (lower_case(name) == known.emplace_back(table.name)) return table;
+    list += (list.empty() ? "" : known.size() % 6 == 1 ? ",\n" : ", ") + known.back();
+  }
+  const std::vector<std::string> near = closest(name, known);
+  throw UserError("there is no table '" + name + "'",
+                  (near.empty() ? "" : "Closest: " + near.front() + ".\n") + "--stats takes " + list + ".");
+}
+
+const char* name_of(store::RangeStyle style) {
+  return std::array{"PushPop", "StartEnd", "Mark"}.at(static_cast<std::size_t>(style));
+}
+
+}  // namespace kprof::statistics

@@ -1,0 +1,214 @@
+#include "report/store/schema.h"
+
+#include <array>
+#include <string>
+
+namespace kprof::store {
+namespace {
+
+constexpr std::array kMigrations = {R"sql(
+CREATE TABLE run (
+  kprof_version TEXT NOT NULL, host TEXT NOT NULL, started TEXT NOT NULL, recording INTEGER NOT NULL,
+  replay_mode TEXT NOT NULL, window_size INTEGER NOT NULL, cache_control TEXT NOT NULL,
+  runs INTEGER, exit_code INTEGER, signal INTEGER,  -- all NULL until kprof has finished
+  rank INTEGER, ranks INTEGER
+);
+CREATE TABLE processes (
+  id INTEGER PRIMARY KEY, pid INTEGER NOT NULL, parent_pid INTEGER NOT NULL, name TEXT NOT NULL,
+  driver_version INTEGER NOT NULL, cupti_version INTEGER NOT NULL, launches_seen INTEGER,
+  host TEXT NOT NULL, rank INTEGER, ranks INTEGER
+);
+CREATE TABLE arguments (
+  process INTEGER REFERENCES processes,  -- NULL for the command that kprof started
+  position INTEGER NOT NULL, text TEXT NOT NULL
+);
+CREATE TABLE phases (process INTEGER NOT NULL REFERENCES processes, name TEXT NOT NULL, nanoseconds INTEGER NOT NULL);
+CREATE TABLE devices (
+  id INTEGER PRIMARY KEY, process INTEGER NOT NULL REFERENCES processes, ordinal INTEGER NOT NULL,
+  name TEXT NOT NULL, chip TEXT NOT NULL, compute_capability TEXT NOT NULL, memory_bytes INTEGER NOT NULL,
+  counter_access TEXT NOT NULL, passes INTEGER NOT NULL, min_clock_hz INTEGER, max_clock_hz INTEGER
+);
+CREATE TABLE kernels (
+  id INTEGER PRIMARY KEY, mangled TEXT NOT NULL UNIQUE, demangled TEXT NOT NULL, function TEXT NOT NULL,
+  short TEXT NOT NULL
+);
+CREATE TABLE launches (
+  id INTEGER PRIMARY KEY, device INTEGER NOT NULL REFERENCES devices, kernel INTEGER NOT NULL REFERENCES kernels,
+  context INTEGER NOT NULL, stream INTEGER NOT NULL, thread INTEGER NOT NULL,
+  grid_x INTEGER NOT NULL, grid_y INTEGER NOT NULL, grid_z INTEGER NOT NULL,
+  block_x INTEGER NOT NULL, block_y INTEGER NOT NULL, block_z INTEGER NOT NULL,
+  graph_launch INTEGER, method TEXT, passes INTEGER NOT NULL, reason TEXT, explanation TEXT
+);
+CREATE TABLE tallies (
+  device INTEGER NOT NULL REFERENCES devices, kernel INTEGER NOT NULL REFERENCES kernels,
+  grid_x INTEGER NOT NULL, grid_y INTEGER NOT NULL, grid_z INTEGER NOT NULL,
+  block_x INTEGER NOT NULL, block_y INTEGER NOT NULL, block_z INTEGER NOT NULL, dynamic_shared INTEGER NOT NULL,
+  launches INTEGER NOT NULL, timed INTEGER NOT NULL,
+  total_ns INTEGER NOT NULL, min_ns INTEGER NOT NULL, max_ns INTEGER NOT NULL
+);
+CREATE TABLE metrics (
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, label TEXT NOT NULL, unit TEXT NOT NULL,
+  description TEXT NOT NULL, is_raw INTEGER NOT NULL, is_integer INTEGER NOT NULL, raw_name TEXT
+);
+CREATE TABLE metric_inputs (metric INTEGER NOT NULL REFERENCES metrics, input TEXT NOT NULL, UNIQUE (metric, input));
+CREATE TABLE sections (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, title TEXT NOT NULL);
+CREATE TABLE section_rows (
+  id INTEGER PRIMARY KEY, section INTEGER NOT NULL REFERENCES sections,
+  metric INTEGER NOT NULL REFERENCES metrics, depth INTEGER NOT NULL, UNIQUE (section, metric)
+);
+-- `value` is a number, a text, or NULL with a reason. `remark` explains the reason, or a doubt about the value.
+CREATE TABLE launch_values (
+  launch INTEGER NOT NULL REFERENCES launches, metric INTEGER NOT NULL REFERENCES metrics,
+  value, reason TEXT, remark TEXT, PRIMARY KEY (launch, metric)
+) WITHOUT ROWID;
+-- The same, for values that every launch on a device shares.
+CREATE TABLE device_values (
+  device INTEGER NOT NULL REFERENCES devices, metric INTEGER NOT NULL REFERENCES metrics,
+  value, reason TEXT, remark TEXT, PRIMARY KEY (device, metric)
+) WITHOUT ROWID;
+CREATE TABLE messages (
+  id INTEGER PRIMARY KEY, severity TEXT NOT NULL, code TEXT NOT NULL, text TEXT NOT NULL, way_out TEXT NOT NULL
+);
+CREATE TABLE rules (
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, title TEXT NOT NULL, section TEXT NOT NULL,
+  selected INTEGER NOT NULL, unchecked TEXT
+);
+CREATE TABLE findings (
+  launch INTEGER NOT NULL REFERENCES launches, rule INTEGER NOT NULL REFERENCES rules,
+  launch_ns REAL NOT NULL, saved_ns REAL, capped_by TEXT, evidence TEXT NOT NULL, change TEXT NOT NULL,
+  link TEXT, file TEXT, line INTEGER, line_text TEXT, PRIMARY KEY (launch, rule)
+);
+CREATE TABLE source_files (
+  id INTEGER PRIMARY KEY, path TEXT NOT NULL, digest TEXT NOT NULL, content TEXT, UNIQUE (path, digest)
+);
+CREATE TABLE functions (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
+CREATE TABLE instructions (
+  function INTEGER NOT NULL REFERENCES functions, address INTEGER NOT NULL, kind TEXT, sass TEXT,
+  file INTEGER REFERENCES source_files, line INTEGER, PRIMARY KEY (function, address)
+) WITHOUT ROWID;
+CREATE TABLE instruction_counts (
+  launch INTEGER NOT NULL REFERENCES launches, function INTEGER NOT NULL REFERENCES functions,
+  address INTEGER NOT NULL,
+  warps INTEGER NOT NULL, threads INTEGER NOT NULL, divergent_branches INTEGER NOT NULL,
+  sectors INTEGER NOT NULL, excess_sectors INTEGER NOT NULL, wavefronts INTEGER NOT NULL,
+  bank_conflicts INTEGER NOT NULL, PRIMARY KEY (launch, function, address)
+) WITHOUT ROWID;
+CREATE TABLE instruction_samples (
+  launch INTEGER NOT NULL REFERENCES launches, function INTEGER NOT NULL REFERENCES functions,
+  address INTEGER NOT NULL,
+  reason TEXT NOT NULL, waiting INTEGER NOT NULL, caused INTEGER NOT NULL,
+  PRIMARY KEY (launch, function, address, reason)
+) WITHOUT ROWID;
+-- In the tables from here on, the id 0 stands for none, and times count from the start of the run.
+CREATE TABLE names (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE);
+-- The NVTX ranges that are open somewhere: one range, within those of the parent, which has a lower id.
+CREATE TABLE scopes (
+  id INTEGER PRIMARY KEY, parent INTEGER NOT NULL REFERENCES scopes, domain INTEGER NOT NULL REFERENCES names,
+  name INTEGER NOT NULL REFERENCES names, start_end INTEGER NOT NULL, torch_operator INTEGER NOT NULL,
+  UNIQUE (parent, domain, name, start_end, torch_operator)
+);
+CREATE TABLE frames (
+  id INTEGER PRIMARY KEY, module TEXT NOT NULL, address INTEGER NOT NULL, function TEXT NOT NULL,
+  file TEXT NOT NULL, line INTEGER NOT NULL, UNIQUE (module, address, function)
+);
+CREATE TABLE stacks (id INTEGER PRIMARY KEY);
+CREATE TABLE stack_frames (
+  stack INTEGER NOT NULL REFERENCES stacks, position INTEGER NOT NULL,
+  frame INTEGER NOT NULL REFERENCES frames, PRIMARY KEY (stack, position)
+) WITHOUT ROWID;
+CREATE TABLE launch_origins (
+  launch INTEGER PRIMARY KEY REFERENCES launches, scope INTEGER NOT NULL REFERENCES scopes,
+  stack INTEGER NOT NULL REFERENCES stacks
+);
+-- One row in a trace, none in a profile.
+CREATE TABLE trace (
+  cuda INTEGER NOT NULL, nvtx INTEGER NOT NULL, osrt INTEGER NOT NULL, from_start INTEGER NOT NULL,
+  call_stacks INTEGER NOT NULL, started_unix_ns INTEGER NOT NULL
+);
+CREATE TABLE trace_processes (
+  process INTEGER PRIMARY KEY REFERENCES processes, dropped_work INTEGER NOT NULL DEFAULT 0,
+  untimed_work INTEGER NOT NULL DEFAULT 0, dropped_os_calls INTEGER NOT NULL DEFAULT 0,
+  paging_gap TEXT NOT NULL DEFAULT '', cut_short INTEGER NOT NULL DEFAULT 1, profiler_started INTEGER
+);
+-- A process's threads, and the first thread of each shell or launcher between it and kprof.
+CREATE TABLE trace_threads (
+  process INTEGER NOT NULL REFERENCES processes, pid INTEGER NOT NULL, thread INTEGER NOT NULL,
+  parent_pid INTEGER NOT NULL, name TEXT NOT NULL, PRIMARY KEY (process, pid, thread)
+) WITHOUT ROWID;
+CREATE TABLE trace_streams (
+  process INTEGER NOT NULL REFERENCES processes, stream INTEGER NOT NULL, name TEXT NOT NULL,
+  PRIMARY KEY (process, stream)
+) WITHOUT ROWID;
+CREATE TABLE trace_cuda_calls (
+  process INTEGER NOT NULL REFERENCES processes, correlation INTEGER NOT NULL, start_ns INTEGER NOT NULL,
+  end_ns INTEGER NOT NULL, thread INTEGER NOT NULL, name INTEGER NOT NULL REFERENCES names,
+  scope INTEGER NOT NULL REFERENCES scopes, stack INTEGER NOT NULL REFERENCES stacks,
+  error INTEGER NOT NULL REFERENCES names, PRIMARY KEY (process, correlation, start_ns)
+) WITHOUT ROWID;
+CREATE TABLE trace_os_calls (
+  process INTEGER NOT NULL REFERENCES processes, start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL,
+  thread INTEGER NOT NULL, name INTEGER NOT NULL REFERENCES names, scope INTEGER NOT NULL REFERENCES scopes
+);
+-- `style` is 0 for push/pop, 1 for start/end and 2 for a mark. `scope` includes the range itself.
+CREATE TABLE trace_ranges (
+  process INTEGER NOT NULL REFERENCES processes, start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL,
+  thread INTEGER NOT NULL, domain INTEGER NOT NULL REFERENCES names, name INTEGER NOT NULL REFERENCES names,
+  style INTEGER NOT NULL, scope INTEGER NOT NULL REFERENCES scopes, closed INTEGER NOT NULL
+);
+-- `kind` counts from 0: kernel, copy, memset, migration, prefetch, GPU page faults, CPU page fault.
+-- `device` is an ordinal, and `amount` is bytes or faults.
+CREATE TABLE trace_work (
+  process INTEGER NOT NULL REFERENCES processes, correlation INTEGER NOT NULL, serial INTEGER NOT NULL,
+  start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL, kind INTEGER NOT NULL,
+  name INTEGER NOT NULL REFERENCES names, kernel INTEGER NOT NULL REFERENCES kernels,
+  device INTEGER NOT NULL, context INTEGER NOT NULL, stream INTEGER NOT NULL, amount INTEGER NOT NULL,
+  grid_x INTEGER NOT NULL, grid_y INTEGER NOT NULL, grid_z INTEGER NOT NULL,
+  block_x INTEGER NOT NULL, block_y INTEGER NOT NULL, block_z INTEGER NOT NULL, registers INTEGER NOT NULL,
+  static_shared INTEGER NOT NULL, dynamic_shared INTEGER NOT NULL, graph INTEGER NOT NULL,
+  source INTEGER NOT NULL REFERENCES names, destination INTEGER NOT NULL REFERENCES names,
+  PRIMARY KEY (process, correlation, serial)
+) WITHOUT ROWID;
+-- `bytes` is negative for a release.
+CREATE TABLE trace_memory (
+  process INTEGER NOT NULL REFERENCES processes, time_ns INTEGER NOT NULL, device INTEGER NOT NULL,
+  context INTEGER NOT NULL, kind INTEGER NOT NULL REFERENCES names, address INTEGER NOT NULL,
+  bytes INTEGER NOT NULL, correlation INTEGER NOT NULL
+);
+-- For other programs: these keep their names and columns whatever becomes of the tables.
+CREATE VIEW v_launches AS
+  SELECT launches.id AS launch, kernels.short AS kernel, kernels.demangled AS signature, host, rank, pid,
+         devices.ordinal AS device, devices.name AS gpu, context, stream,
+         grid_x, grid_y, grid_z, block_x, block_y, block_z, method, reason
+  FROM launches JOIN kernels ON kernels.id = launches.kernel JOIN devices ON devices.id = launches.device
+  JOIN processes ON processes.id = devices.process;
+CREATE VIEW v_values AS
+  SELECT launch, kernels.short AS kernel, metrics.name AS metric, unit, value, found.reason AS reason
+  FROM (SELECT launch, metric, value, reason FROM launch_values UNION ALL
+        SELECT launches.id, metric, value, device_values.reason FROM launches JOIN device_values USING (device)) AS found
+  JOIN launches ON launches.id = launch JOIN kernels ON kernels.id = launches.kernel
+  JOIN metrics ON metrics.id = found.metric;
+CREATE VIEW v_advice AS
+  SELECT launch, kernels.short AS kernel, rules.name AS rule, launch_ns, saved_ns, evidence, change, file, line
+  FROM findings JOIN rules ON rules.id = findings.rule JOIN launches ON launches.id = launch
+  JOIN kernels ON kernels.id = launches.kernel;
+CREATE VIEW v_trace_kernels AS
+  SELECT kernels.short AS kernel, kernels.demangled AS signature, host, rank, pid, device, stream,
+         start_ns, end_ns - start_ns AS duration_ns
+  FROM trace_work JOIN kernels ON kernels.id = trace_work.kernel JOIN processes ON processes.id = process;
+)sql"};
+
+}  // namespace
+
+std::span<const char* const> migrations() { return kMigrations; }
+
+void migrate(Database& database, std::span<const char* const> steps) {
+  const auto version = static_cast<std::size_t>(database.integer("PRAGMA user_version"));
+  database.run_script("BEGIN; PRAGMA application_id = " + std::to_string(kApplicationId));
+  for (std::size_t step = version; step < steps.size(); ++step) {
+    database.run_script(steps[step]);
+    database.run_script("PRAGMA user_version = " + std::to_string(step + 1));
+  }
+  database.run_script("COMMIT");
+}
+
+}  // namespace kprof::store

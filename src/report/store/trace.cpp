@@ -1,0 +1,167 @@
+#include "report/store/trace.h"
+
+#include <utility>
+
+namespace kprof::store {
+namespace {
+
+// Over a year, and small enough for sums not to overflow in any real trace.
+constexpr Nanoseconds kLatest = Nanoseconds{1} << 55;
+
+const std::string kCallColumns =
+    "c.process, c.start_ns, c.end_ns, c.name, c.thread, c.scope, c.correlation, c.stack, c.error";
+const std::string kSelectCalls = "SELECT " + kCallColumns + " FROM trace_cuda_calls c ";
+
+void require(bool holds) {
+  if (!holds) throw DatabaseError("an event has an impossible value");
+}
+
+template <class Enum>
+Enum read_enum(Columns& row, Enum last) {
+  const std::int64_t value = row.integer();
+  require(value >= 0 && value <= static_cast<std::int64_t>(last));
+  return static_cast<Enum>(value);
+}
+
+std::string select_work(const WorkQuery& query) {
+  std::string sql =
+      "SELECT w.serial, w.process, w.start_ns, w.end_ns, w.name, kind, w.correlation, kernel, device, "
+      "context, "
+      "stream, amount, grid_x, grid_y, grid_z, block_x, block_y, block_z, registers, static_shared, "
+      "dynamic_shared, graph, source, destination";
+  sql += query.with_calls ? ", c.process IS NOT NULL, " + kCallColumns +
+                                " FROM trace_work w LEFT JOIN trace_cuda_calls c ON w.correlation <> 0 AND "
+                                "c.process = w.process AND c.correlation = w.correlation"
+                          : ", 0 FROM trace_work w";
+  sql += " WHERE (? >> kind) & 1";
+  return query.by_start ? sql + " ORDER BY w.start_ns, w.process, w.serial" : sql;
+}
+
+}  // namespace
+
+bool is_trace(const Report& report) { return report.database().integer("SELECT count(*) FROM trace") > 0; }
+
+Trace::Trace(const Report& traced) : report(traced), origins(traced), database_(traced.database()) {
+  database_.each_row("SELECT cuda, nvtx, osrt, from_start, call_stacks, started_unix_ns FROM trace",
+                     [&](Columns& row) {
+                       row.into(settings.cuda, settings.nvtx, settings.osrt, settings.from_start,
+                                settings.call_stacks, settings.started_unix_ns);
+                     });
+  for (const auto& [id, process] : report.processes) {
+    Coverage& own = coverage[id];
+    const auto read = [&](Columns& row) {
+      row.into(own.dropped_work, own.untimed_work, own.dropped_os_calls, own.paging_gap, own.cut_short,
+               own.profiler_started);
+    };
+    database_.each_row(
+        "SELECT dropped_work, untimed_work, dropped_os_calls, paging_gap, cut_short, profiler_started "
+        "FROM trace_processes WHERE process = ?",
+        read, id);
+  }
+  database_.each_row("SELECT pid, thread, parent_pid, name FROM trace_threads", [&](Columns& row) {
+    std::pair<std::int32_t, std::int32_t> key;
+    row.into(key.first, key.second);
+    row.into(threads[key].parent_pid, threads[key].name);
+  });
+  database_.each_row("SELECT process, stream, name FROM trace_streams", [&](Columns& row) {
+    std::pair<Id, std::uint32_t> key;
+    row.into(key.first, key.second);
+    stream_names[key] = row.text();
+  });
+}
+
+void Trace::read_event(Columns& row, TraceEvent& event) const {
+  row.into(event.process, event.start, event.end, event.name);
+  require(coverage.contains(event.process) && -kLatest < event.start && event.start <= event.end &&
+          event.end < kLatest);
+}
+
+HostCall Trace::read_call(Columns& row) const {
+  HostCall call;
+  read_event(row, call);
+  row.into(call.thread, call.scope, call.correlation, call.stack, call.error);
+  return call;
+}
+
+void Trace::each_cuda_call(const Visitor<HostCall>& visit) const {
+  database_.each_row(kSelectCalls + "ORDER BY process, correlation",
+                     [&](Columns& row) { visit(read_call(row)); });
+}
+
+void Trace::each_failed_call(const Visitor<HostCall>& visit) const {
+  database_.each_row(kSelectCalls + "WHERE error <> 0 ORDER BY process, correlation",
+                     [&](Columns& row) { visit(read_call(row)); });
+}
+
+std::optional<HostCall> Trace::cuda_call(Id process, std::uint32_t correlation) const {
+  std::optional<HostCall> call;
+  database_.each_row(
+      kSelectCalls + "WHERE process = ? AND correlation = ?", [&](Columns& row) { call = read_call(row); },
+      process, correlation);
+  return call;
+}
+
+void Trace::each_os_call(const Visitor<HostCall>& visit) const {
+  database_.each_row("SELECT process, start_ns, end_ns, name, thread, scope, 0, 0, 0 FROM trace_os_calls",
+                     [&](Columns& row) { visit(read_call(row)); });
+}
+
+void Trace::each_range(const Visitor<NvtxRange>& visit) const {
+  database_.each_row(
+      "SELECT process, start_ns, end_ns, name, thread, scope, domain, closed, style FROM trace_ranges",
+      [&](Columns& row) {
+        NvtxRange range;
+        read_event(row, range);
+        row.into(range.thread, range.scope, range.domain, range.closed);
+        range.style = read_enum(row, RangeStyle::mark);
+        visit(range);
+      });
+}
+
+void Trace::each_work(const WorkQuery& query, const Visitor<GpuWork>& visit) const {
+  int kinds = query.kinds.empty() ? -1 : 0;
+  for (const WorkKind kind : query.kinds) kinds |= 1 << static_cast<int>(kind);
+  std::pair<Id, Id> previous;
+  const auto read = [&](Columns& row) {
+    const Id serial = row.integer();
+    GpuWork work;
+    read_event(row, work);
+    // The driver calls within the runtime call that starts CUDA share one correlation.
+    if (const std::pair key(work.process, serial); std::exchange(previous, key) == key) return;
+    work.kind = read_enum(row, WorkKind::cpu_fault);
+    row.into(work.correlation, work.kernel, work.device, work.context, work.stream, work.amount, work.grid,
+             work.block, work.registers, work.static_shared, work.dynamic_shared, work.graph, work.source,
+             work.destination);
+    require(work.kind != WorkKind::kernel || report.kernels.contains(work.kernel));
+    if (row.integer() != 0) work.call = read_call(row);
+    visit(work);
+  };
+  database_.each_row(select_work(query), read, kinds);
+}
+
+void Trace::each_memory_change(const Visitor<MemoryChange>& visit) const {
+  database_.each_row(
+      "SELECT process, time_ns, device, context, kind, address, bytes, correlation FROM trace_memory "
+      "ORDER BY time_ns, rowid",
+      [&](Columns& row) {
+        MemoryChange change;
+        row.into(change.process, change.time, change.device, change.context, change.kind, change.address,
+                 change.bytes, change.correlation);
+        require(coverage.contains(change.process));
+        visit(change);
+      });
+}
+
+std::string Trace::device_name(Id process, std::int32_t ordinal) const {
+  std::string name = "GPU";
+  for (const auto& [id, device] : report.devices) {
+    if (device.process == process && device.ordinal == ordinal) name = device.name;
+  }
+  return name + " (" + std::to_string(ordinal) + ")";
+}
+
+bool Trace::is_cut_short(Id process) const {
+  return coverage.at(process).cut_short || (report.run.ending && report.run.ending->signal != 0);
+}
+
+}  // namespace kprof::store

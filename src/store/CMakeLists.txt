@@ -1,1 +1,0 @@
-kprof_library(store kprof_base kprof_names dep_sqlite)

@@ -1,0 +1,1 @@
+kprof_test(collect kprof_run)

@@ -1,1 +1,0 @@
-kprof_test(launch kprof_launch)
