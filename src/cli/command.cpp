@@ -65,6 +65,10 @@ void Command::borrow(const char* heading, const Texts& names) {
   for (const std::string& name : names) borrowed_[name] = heading;
 }
 
+void Command::hide(const Texts& names) {
+  for (const std::string& name : names) app_->get_option("--" + name)->group("");
+}
+
 CLI::Option* Command::add(const std::string& names, const char* help,
                           const std::function<void(const Texts&)>& take) {
   if (!borrowed_.empty() && !borrowed_.contains(long_name(names))) return nullptr;

@@ -57,6 +57,7 @@ class Command {
   void group(const char* heading) { group_ = heading; }
   // From here on, only such options are added, under these headings.
   void borrow(const char* heading, const Texts& names);
+  void hide(const Texts& names);
 
   // `names` is as in "-k,--kernel-name". Values are taken in the order in which their options were added.
   void flag(const std::string& names, bool& target, const char* help);

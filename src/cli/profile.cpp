@@ -28,6 +28,7 @@ class Profile : public RunCommand {
  public:
   explicit Profile(Operands style) : RunCommand(kUsage, style) {
     add_run_options();
+    if (style == Operands::anywhere) hide({"calibration", "export", "from-stream", "remote", "save-stream"});
     group("Lists");
     flag("--list-sections", lists_.sections, "List the sections");
     flag("--list-sets", lists_.sets, "List the sets");

@@ -48,6 +48,14 @@ TEST_F(NcuOptions, NamesTakeTheFormThatIsAskedFor) {
               HasSubstr("\"sm__warps_active.avg.pct_of_peak_sustained_active\""));
 }
 
+TEST_F(NcuOptions, AnImportTellsShapesApartByDynamicSharedMemoryAsARunDoes) {
+  ASSERT_EQ(kprof("--metrics duration -f -o run app shared:k:0 shared:k:64 shared:k:0 shared:k:64").status,
+            0);
+  const Json report = kprof("-i run.kprof --filter-mode per-launch-config --json").json();
+  ASSERT_EQ(report["launches"].size(), 2U);
+  EXPECT_EQ(report["launches"][1]["id"], 1);
+}
+
 TEST_F(NcuOptions, LaunchesThatWereOnlyTimedAreNeverShownAsMeasured) {
   ASSERT_EQ(kprof("--filter-mode per-launch-config -o run app launch:k tally:k:99").status, 0);
   const Json report = kprof("-i run.kprof --json").json();

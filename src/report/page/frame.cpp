@@ -30,8 +30,6 @@ void write_data(const std::string& id, const Json& json, std::ostream& out) {
   out << R"(<script type="application/json" id=")" << id << "\">" << text << "</script>\n";
 }
 
-}  // namespace
-
 Json table_of(const render::Document::Part& part) {
   Json table = {{"title", part.heading.text}, {"columns", Json::array()}, {"rows", Json::array()}};
   for (const render::Cell& cell : part.rows.front()) {
@@ -42,6 +40,8 @@ Json table_of(const render::Document::Part& part) {
     table["rows"].push_back(mapped(cells, &render::Cell::text));
   return table;
 }
+
+}  // namespace
 
 Json describe_run(const query::View& view) {
   const store::Report& report = view.report();

@@ -15,8 +15,6 @@ using Json = nlohmann::json;
 // What every page says about its run: the command, the devices, the messages and the ranks.
 Json describe_run(const query::View& view);
 
-Json table_of(const render::Document::Part& part);
-
 void write_trace(const query::View& view, std::ostream& out);
 
 // The page around `data`. Each of `details` is parsed only once it is looked at.

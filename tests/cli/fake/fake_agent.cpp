@@ -4,6 +4,7 @@
 //   source:refused|no_cubin|dies              what goes wrong with the section source; also comes first
 //   launch:KERNEL[:GRID[:THREAD[:STREAM]]]    takes GRID microseconds, or has the value GRID + 100 THREAD
 //                                             in every counter of fake_cupti.cpp
+//   shared:KERNEL:BYTES                       a launch with that much dynamic shared memory
 //   many:N:KERNEL  graph:KERNEL  start        N launches; a node of a graph; cudaProfilerStart
 //   tally:KERNEL:N                            N more launches of it that were only timed, at 2 us each
 //   events:N[:DROPPED]                        in a trace, N launch calls and their kernels
@@ -117,6 +118,9 @@ class FakeAgent {
       launch(fields.at(1), {.stream = static_cast<std::uint32_t>(number(fields, 4, 7)),
                             .thread = getpid() + static_cast<int>(number(fields, 3)),
                             .grid = {static_cast<std::uint32_t>(number(fields, 2, 1)), 1, 1}});
+    } else if (verb == "shared") {
+      const auto bytes = static_cast<std::uint32_t>(number(fields, 2));
+      launch(fields.at(1), {.thread = getpid(), .grid = {1, 1, 1}, .dynamic_shared_bytes = bytes});
     } else if (verb == "many") {
       for (std::uint64_t left = number(fields, 1); left > 0; --left) step({"launch", fields.at(2)});
     } else if (verb == "graph") {
