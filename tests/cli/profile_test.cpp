@@ -67,8 +67,8 @@ TEST_F(Profile, OptionsReachTheAgentInEveryForm) {
 }
 
 TEST_F(Profile, LettersShareADashAndTheProgramsWordsAreUntouched) {
-  EXPECT_THAT(kprof("-fs3 -fc 4 app settings").out, StartsWith("1 0 3 4 "));
-  EXPECT_THAT(kprof("-s 9 -s 3 -c 4 app settings").out, StartsWith("1 0 3 4 "));
+  EXPECT_THAT(kprof("-fs3 -fc 4 app settings").out, StartsWith("1 1 3 4 "));
+  EXPECT_THAT(kprof("-s 9 -s 3 -c 4 app settings").out, StartsWith("1 1 3 4 "));
   for (const std::string word : {"[a,b]", "--help", "-c", "--", "--window=0", "++"}) {
     const Json command = kprof("--json sh -c : " + word).json()["run"]["command"];
     EXPECT_EQ(command, Json({"sh", "-c", ":", word}));

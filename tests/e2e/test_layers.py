@@ -28,7 +28,9 @@ def faults(path, text):
     code = re.sub(r"(?m)(^|\s)//.*", "", text)
     area = path.split("/")[0]
     allowed = (f"{area}/", "common/", *MAY_USE[area])
-    found = [f"uses {name}" for name in re.findall(r'#include "(.+/.+)"', code) if not name.startswith(allowed)]
+    found = [
+        f"uses {name}" for name in re.findall(r'#include "(.+/.+)"', code) if not name.startswith(allowed)
+    ]
     rules = []
     if not path.startswith(("report/store/", "report/query/")):
         rules.append(("SQL", SQL))
@@ -66,7 +68,6 @@ class Layers(unittest.TestCase):
                 self.assertEqual(faults(f"{wrong_place}/a.cpp", text), [fault])
                 self.assertEqual(faults(f"{right_place}/a.cpp", text), [])
                 self.assertEqual(faults(f"{wrong_place}/a.cpp", "// " + text.replace("\n", "")), [])
-
 
 
 unittest.main()

@@ -112,5 +112,7 @@ def random_script(seed, length=40):
         reasons.add("not_replayable")
     if lanes > 1:
         reasons.add("capture_in_progress")
-    may_change = busy and bool(shared) and (hides or "managed" in shared)
+    # Storing a value that is there already hides a write as well as any pointer does.
+    rewrites = any(step.startswith(("set:pinned", "set:registered")) for step in steps)
+    may_change = busy and bool(shared) and (hides or rewrites or "managed" in shared)
     return Script(" ".join(steps), " ".join(options), frozenset(reasons), may_change=may_change)

@@ -1,7 +1,11 @@
 #include "standin/programs/lane.h"
 
+#include <unistd.h>
+
 #include <array>
 #include <chrono>
+#include <fstream>
+#include <future>
 #include <mutex>
 #include <stdexcept>
 
@@ -239,9 +243,20 @@ void Lane::start_helper(const Step& step) {
     });
     return;
   }
+  if (step[1] == "parked") {
+    std::promise<pid_t> started;
+    std::future<pid_t> thread = started.get_future();
+    helpers_.emplace_back([this, started = std::move(started)]() mutable {
+      started.set_value(gettid());
+      done_.wait(false);
+    });
+    const std::string stat = "/proc/self/task/" + std::to_string(thread.get()) + "/stat";
+    for (std::string line; line.find(") S ") == std::string::npos; std::getline(std::ifstream(stat), line))
+      std::this_thread::sleep_for(milliseconds(1));
+    return;
+  }
   volatile std::uint32_t* word = step.at(1) == "writing" ? &buffer(step.at(2)).sample(0) + 1 : nullptr;
-  helpers_.emplace_back([this, word, parked = step[1] == "parked"] {
-    if (parked) done_.wait(false);
+  helpers_.emplace_back([this, word] {
     for (std::uint32_t count = 0; !done_; ++count) {
       std::this_thread::sleep_for(std::chrono::microseconds(50));
       if (word == nullptr) continue;
