@@ -32,8 +32,9 @@ CalibrateResult calibrate(const CalibrateRequest& request) {
                           cached || request.overwrite);
   CalibrateResult result{std::nullopt, calibrate::measure(request.device), file.final_path()};
   try {
-    if (!(std::ofstream(file.path()) << calibrate::to_json(result.calibration)).flush())
-      throw store::CannotWrite(result.file, std::strerror(errno));
+    std::ofstream out(file.path());
+    out << calibrate::to_json(result.calibration);
+    if (out.close(); !out) throw store::CannotWrite(result.file, std::strerror(errno));
     file.publish();
   } catch (const store::CannotWrite& failure) {
     result.unsaved = failure;

@@ -72,8 +72,8 @@ void Command::hide(const Texts& names) {
 CLI::Option* Command::add(const std::string& names, const char* help,
                           const std::function<void(const Texts&)>& take) {
   if (!borrowed_.empty() && !borrowed_.contains(long_name(names))) return nullptr;
-  const CLI::callback_t callback = [take](const Texts& values) {
-    take(values);
+  const CLI::callback_t callback = [=, this](const Texts& /*as CLI11 rewrites them*/) {
+    take(given(long_name(names)));
     return true;
   };
   const std::string& heading = borrowed_.empty() ? group_ : borrowed_.at(long_name(names));
@@ -125,14 +125,15 @@ void Command::output_file(const std::string& names, std::string& target, const c
 
 void Command::choice(const std::string& names, const char* choices, const char* help,
                      const std::function<void(std::size_t)>& take, const Texts& unlisted) {
-  option(names, choices, help, [=](const std::string& value) {
-    const Texts offered = split(choices, '|');
-    Texts all = offered;
-    all.insert(all.end(), unlisted.begin(), unlisted.end());
-    const auto found = std::ranges::find(all, lower_case(value));
-    if (found == all.end())
-      throw bad_value(long_name(names), value, "Choose one of: " + joined(offered, ", ") + ".");
-    take(found - all.begin());
+  Texts all = split(choices, '|');
+  const std::string way_out = "Choose one of: " + joined(all, ", ") + ".";
+  all.insert(all.end(), unlisted.begin(), unlisted.end());
+  repeatable(names, choices, help, [=](const Texts& values) {
+    for (const std::string& value : values) {
+      const auto found = std::ranges::find(all, lower_case(value));
+      if (found == all.end()) throw bad_value(long_name(names), value, way_out);
+      take(found - all.begin());
+    }
   });
 }
 

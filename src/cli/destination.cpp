@@ -99,7 +99,7 @@ void Destination::write(const StreamWriter& writer) const {
                  "Send them to a file on a disk with room left, or to a program that reads them all.");
   } else if (can_be_replaced(path_)) {
     store::PendingFile file(path_, true);
-    write_file(file.path(), path_, writer);
+    write_file(file.path(), file.final_path(), writer);
     file.publish();
   } else if (is_stream(path_)) {
     write_file(path_, path_, writer);

@@ -16,6 +16,7 @@ std::unique_ptr<Command> take_command(Texts& words) {
   const auto* named = std::ranges::find(kCommands, words.empty() ? "" : words.front(), &Subcommand::name);
   if (named == kCommands.end() || named->name.empty()) return profile_command();
   words.erase(words.begin());
+  if (named->make == report_command && words.size() > 1 && words.front() == "--") words.front() = "-i";
   return named->make();
 }
 

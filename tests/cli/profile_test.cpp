@@ -75,6 +75,12 @@ TEST_F(Profile, LettersShareADashAndTheProgramsWordsAreUntouched) {
   }
 }
 
+TEST_F(Profile, EveryChoiceIsCheckedAndOptionsMayFollowAProtectedReport) {
+  ASSERT_EQ(kprof("-o run app launch:k").status, 0);
+  EXPECT_EQ(kprof("report -- run.kprof --json").json()["launches"].size(), 1U);
+  EXPECT_EQ(kprof("report run.kprof --page bad --page raw").status, 2);
+}
+
 TEST_F(Profile, KernelNamesSelect) {
   const std::string app = " app launch:_ZN2ns5scaleIfEEvPT_:1 launch:scale_more:2 launch:other:3";
   EXPECT_THAT(kprof(kOneCounter + "-k scale" + app).values(kCounter), ElementsAre(1));
@@ -178,7 +184,8 @@ TEST_F(Process, DeathBySignalIsPassedOnAfterTheReport) {
 TEST_F(Process, GetsASignalOnceWhetherItWasSentToKprofOrToTheGroup) {
   for (const int number : {SIGINT, SIGTERM}) {
     for (const int sign : {1, -1}) {
-      const pid_t pid = start("exec kprof --json app launch:a signals");
+      // The loader complains of the missing library in every process that inherits the variable.
+      const pid_t pid = start("LD_PRELOAD=/none/libx.so exec kprof --json app launch:a signals");
       await("out", "ready");
       kill(sign * pid, number);
       const Result result = finish(pid);

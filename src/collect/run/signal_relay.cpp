@@ -75,8 +75,10 @@ void SignalRelay::start_witness() {
   witness_line_ = UniqueFd(ends[0]);
   const UniqueFd theirs(ends[1]);
   try {
-    // SIGQUIT would make it dump core.
-    witness_ = spawn({"/bin/cat"}, {ends[1], ends[1], ends[1], false, signal_set({SIGQUIT}), kHandled});
+    // SIGQUIT would make it dump core, and what a preloaded library prints would pass for its echo.
+    const std::vector<std::string> none;
+    witness_ =
+        spawn({"/bin/cat"}, {ends[1], ends[1], ends[1], false, signal_set({SIGQUIT}), kHandled, "", &none});
   } catch (const CannotSpawn&) {  // NOLINT(bugprone-empty-catch): only key presses are then told apart
   }
 }

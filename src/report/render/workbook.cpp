@@ -9,7 +9,6 @@
 
 #include "common/base/text.h"
 #include "report/render/advice.h"
-#include "report/render/workbook_check.h"
 #include "report/store/pending_file.h"
 
 namespace kprof::render {

@@ -16,4 +16,7 @@ class WorkbookError : public UserError {
 // messages.
 void write_workbook(const View& view, const std::string& path);
 
+// Reads an .xlsx file back, and counts its cells that hold a value. Nothing if a part of it is not whole.
+std::optional<std::uint64_t> count_saved_values(const std::string& path);
+
 }  // namespace kprof::render

@@ -1,4 +1,4 @@
-#include "report/render/workbook_check.h"
+#include "report/render/workbook.h"
 
 #include <expat.h>
 #include <minizip/unzip.h>
