@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "common/cuda/probe.h"
 #include "model/catalog/tables.h"
+#include "model/evaluate/sampling.h"
 
 namespace kprof::api {
 namespace {
@@ -30,13 +31,18 @@ evaluate::AccessProblem machine_problem(const Machine& machine) {
 }  // namespace
 
 std::vector<ChipCheck> check(const catalog::Catalog& catalog, ChipRequest request) {
+  const auto sampled = [&, wanted = request.metrics.empty()](const std::string& chip) {
+    return wanted && !chip.empty() ? evaluate::plan_sampling(catalog, chip).counters
+                                   : std::vector<std::string>();
+  };
   if (request.metrics.empty()) {
     for (const catalog::Section& section : catalog.tables().sections)
       request.metrics.sections.push_back(section.id);
   }
   std::vector<ChipCheck> checks;
   for (const std::string& chip : evaluate::chips_named(catalog, request.chips))
-    checks.push_back({evaluate::Plan::for_chip(catalog, request.metrics, chip)});
+    checks.push_back(
+        {.plan = evaluate::Plan::for_chip(catalog, request.metrics, chip), .sampled = sampled(chip)});
   if (!request.chips.empty()) return checks;
 
   catalog.section_ids(request.metrics);  // a mistyped section is an error even without a GPU
@@ -45,7 +51,7 @@ std::vector<ChipCheck> check(const catalog::Catalog& catalog, ChipRequest reques
   if (machine.devices.empty()) return {{std::nullopt, machine_problem(machine), driver}};
   for (const wire::Device& device : machine.devices) {
     checks.push_back({evaluate::Plan::for_device(catalog, request.metrics, device),
-                      evaluate::access_problem(catalog, device), driver, device});
+                      evaluate::access_problem(catalog, device), driver, device, sampled(device.chip)});
   }
   return checks;
 }

@@ -21,6 +21,7 @@ struct ChipCheck {
   std::optional<evaluate::AccessProblem> problem;
   std::optional<std::string> driver;  // for this machine: its CUDA version, or empty if there is none
   std::optional<wire::Device> device;
+  std::vector<std::string> sampled;  // as wire::SamplingPlan::counters; only if all sections were asked for
 };
 
 std::vector<ChipCheck> check(const catalog::Catalog& catalog, ChipRequest request);

@@ -63,7 +63,10 @@ query::View view(const store::Report& report, ViewRequest request) {
     chosen.sections = choose_sections(report, catalog, request.metrics, request.messages);
     chosen.single = choose_metrics(report, catalog, request.metrics.metrics, request.messages);
   }
-  query::View shown(report, request.selection, request.page);
+  const bool is_top = store::is_top(report) && request.selection.trace.is_overview;
+  const query::Page page = request.page.value_or(is_top ? query::Page::summary : query::Page::details);
+  if (page == query::Page::summary) request.selection.trace.tables.clear();
+  query::View shown(report, request.selection, page);
   std::ranges::copy(request.messages, std::back_inserter(shown.messages));
   return shown;
 }

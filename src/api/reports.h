@@ -10,8 +10,8 @@ namespace kprof::api {
 
 struct ViewRequest {
   query::Selection selection;
-  query::Page page = query::Page::details;
-  catalog::Request metrics;  // empty for all
+  std::optional<query::Page> page;  // by default the summary for kprof top's reports, else the details
+  catalog::Request metrics;         // empty for all
   std::vector<std::string> section_folders;
   std::vector<store::Message> messages;  // to follow the report's own
 };

@@ -58,7 +58,15 @@ RunResult trace(RunRequest request, const TraceParts& parts) {
   settings.nvtx = parts.nvtx;
   settings.trace_os = parts.osrt;
   settings.trace_gpu_faults = parts.gpu_faults;
+  settings.sample_counters = parts.counters;
+  if (parts.counters && !parts.cuda)
+    throw UserError("--counters needs the kernels, which --trace leaves out", "Add cuda to --trace.");
   return profile(std::move(request));
+}
+
+RunResult top(RunRequest request) {
+  request.job.settings.top = true;
+  return trace(std::move(request), {.osrt = false, .counters = true});
 }
 
 RunResult evaluate_recording(const std::string& path, const RunRequest& request) {

@@ -19,6 +19,7 @@ struct TraceParts {
   bool nvtx = true;
   bool osrt = true;
   bool gpu_faults = false;
+  bool counters = false;
 };
 
 struct RunResult {
@@ -28,6 +29,8 @@ struct RunResult {
 
 RunResult profile(RunRequest request);
 RunResult trace(RunRequest request, const TraceParts& parts);
+// A trace with sampled counters and the launches' lines, whose report opens on the ranking.
+RunResult top(RunRequest request);
 // Needs no GPU. Of the job, only the metrics count: unless empty, they replace the recorded ones.
 RunResult evaluate_recording(const std::string& path, const RunRequest& request);
 RunResult run_remotely(const remote::Request& request, const collect::Outputs& outputs);

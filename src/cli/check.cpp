@@ -67,6 +67,8 @@ void print_json(const api::ChipCheck& check, std::ostream& out) {
       json["sections"].push_back(section_json(layout, section));
     json["warnings"] = layout.warnings;
   }
+  for (std::size_t at = 0; at < check.sampled.size(); ++at)
+    json["sampled"][sampled::kNames.at(at)] = unless_empty(check.sampled[at]);
   if (check.driver)
     json.update({{"driver", unless_empty(*check.driver)}, {"cupti", evaluate::cupti_version()}});
   if (check.device) json.update({{"device", check.device->ordinal}, {"name", check.device->name}});
@@ -137,6 +139,14 @@ void print_text(const catalog::Tables& tables, const api::ChipCheck& check, std:
   if (check.problem)
     out << "  Cannot read counters: " << check.problem->cause << ".\n  " << check.problem->way_out << '\n';
   if (check.plan) print_plan(*check.plan, out);
+  if (check.sampled.empty()) return;
+  TextRows rows = {{"  kprof top samples"}};
+  for (std::size_t at = 0; at < check.sampled.size(); ++at) {
+    const std::string& counter = check.sampled[at];
+    rows.push_back({std::string("    ") + sampled::kNames.at(at),
+                    counter.empty() ? "not supported by device" : counter});
+  }
+  print_columns(rows, out);
 }
 
 class Check : public Command {

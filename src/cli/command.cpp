@@ -146,6 +146,7 @@ const CLI::Option& Command::find(const std::string& typed, const std::string& wo
     if (!option->get_group().empty()) offered.push_back(name);
     if (name.starts_with(typed)) longer.push_back(name);
   }
+  if (longer.size() > 1) std::erase(longer, "--sort");  // scripts shorten --source-folders to --so
   if (longer.size() == 1) return *app_->get_option(longer.front());
   if (longer.size() > 1)
     throw UserError(typed + " is ambiguous", "It could be " + joined(longer, ", ") + ".");

@@ -102,6 +102,7 @@ UserError bad_value(const std::string& option, const std::string& value, const s
 
 std::unique_ptr<Command> profile_command();
 std::unique_ptr<Command> report_command();
+std::unique_ptr<Command> top_command();
 std::unique_ptr<Command> trace_command();
 std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> merge_command();

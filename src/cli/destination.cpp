@@ -87,10 +87,13 @@ Destination::Destination(std::string log_file)
   if (can_be_replaced(path_)) const store::PendingFile trial(path_, true);
 }
 
+bool Destination::is_terminal() const {
+  return !is_file() && isatty(standard_error_ ? STDERR_FILENO : STDOUT_FILENO) != 0;
+}
+
 bool Destination::takes_colour() const {
   const std::string terminal = environment_variable("TERM");
-  return !is_file() && isatty(standard_error_ ? STDERR_FILENO : STDOUT_FILENO) != 0 &&
-         environment_variable("NO_COLOR").empty() && !terminal.empty() && terminal != "dumb";
+  return is_terminal() && environment_variable("NO_COLOR").empty() && !terminal.empty() && terminal != "dumb";
 }
 
 void Destination::write(const StreamWriter& writer) const {

@@ -18,6 +18,7 @@ class Destination {
 
   bool is_file() const { return !path_.empty(); }
   bool is_standard_error() const { return standard_error_; }
+  bool is_terminal() const;
   // It is a terminal, and NO_COLOR is not set.
   bool takes_colour() const;
   // An earlier file stays unless all of this is written. Throws CannotWrite.

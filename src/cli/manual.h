@@ -17,6 +17,7 @@ struct Subcommand {
 // The first is kprof itself.
 inline constexpr auto kCommands = std::to_array<Subcommand>({{"", profile_command},
                                                              {"report", report_command},
+                                                             {"top", top_command},
                                                              {"trace", trace_command},
                                                              {"diff", diff_command},
                                                              {"merge", merge_command},

@@ -28,6 +28,8 @@ void say(const store::Message& message, render::MessageStyle style) {
 }
 
 Output::Output(OutputOptions options) : options_(std::move(options)), destination_(options_.log_file) {
+  options_.style.colour = destination_.takes_colour();
+  options_.style.fits_screen &= destination_.is_terminal();
   if (options_.csv + options_.json + options_.diagnostics > 1) {
     throw UserError("--csv, --json and --diagnostics exclude each other",
                     "Save a report with -o, and print it twice with -i.");
@@ -48,7 +50,8 @@ void Output::say(const store::Message& message) {
 
 void Output::write_csv(query::View& view, std::ostream& out) {
   // A profile's CSV holds the messages, and would repeat those that went to the same place.
-  const bool says_them = view.has_profile() && !destination_.is_file() &&
+  const bool says_them = view.has_profile() && view.page() != query::Page::summary &&
+                         !destination_.is_file() &&
                          (destination_.is_standard_error() || standard_streams_are_one());
   query::View unsaid = view;
   if (says_them)
@@ -65,7 +68,7 @@ void Output::write_results(query::View& view, const render::Document& appendix, 
   if (options_.json) return render::write_json(view, out);
   if (options_.diagnostics) return render::write_diagnostics(view, out);
   render::write_text(view, options_.style, out);
-  render::write_text(appendix, destination_.takes_colour(), out);
+  render::write_text(appendix, options_.style.colour, out);
   if (!destination_.is_file() || !view.has_profile()) return;
   for (const store::Message& message : view.messages)
     out << render::format_message(message, render::MessageStyle::plain);

@@ -10,6 +10,7 @@ namespace {
 
 constexpr const char* kUsage = R"(kprof profiles the CUDA kernels of an unmodified program.
 
+  kprof top python3 train.py                    which kernels cost most, why, and from which line
   kprof ./app                                   speed of light, launch data and occupancy
   kprof --set full -k regex:gemm python3 train.py     every section, with advice
   kprof --metrics dram__bytes_read.sum --csv --log-file out.csv ./app
@@ -21,7 +22,7 @@ constexpr const char* kUsage = R"(kprof profiles the CUDA kernels of an unmodifi
 
 Usage: kprof [options] [--] APP [ARGS]
        kprof report REPORT [options]            the same as kprof -i REPORT
-       kprof trace|diff|merge|capture|inspect|replay|check|calibrate --help
+       kprof top|trace|diff|merge|capture|inspect|replay|check|calibrate --help
 )";
 
 class Profile : public RunCommand {

@@ -11,14 +11,14 @@ namespace kprof::cli {
 namespace {
 
 constexpr std::array kTraceOnly = {"stats", "perfetto", "name", "stream", "pid", "time"};
-constexpr std::array kProfileOnly = {"section",      "set",       "metrics",       "launch-skip",
-                                     "launch-count", "page",      "print-summary", "sarif",
-                                     "diagnostics",  "kernel-id", "filter-mode",   "devices"};
+constexpr std::array kProfileOnly = {"section",      "set",           "metrics", "launch-skip",
+                                     "launch-count", "print-summary", "sarif",   "diagnostics",
+                                     "kernel-id",    "filter-mode",   "devices"};
 
 // The options that act on this machine.
-constexpr std::array<std::string_view, 14> kLocal = {
+constexpr std::array<std::string_view, 16> kLocal = {
     "remote",      "remote-kprof", "export", "force-overwrite", "log-file", "no-output", "csv", "json",
-    "diagnostics", "html",         "xlsx",   "sarif",           "perfetto", "stats"};
+    "diagnostics", "html",         "xlsx",   "sarif",           "perfetto", "stats",     "top", "sort"};
 
 // A shell tells a death by signal from an exit, and stops a script for Ctrl-C only on the first.
 int die_of(int number) {
@@ -45,6 +45,9 @@ void RunCommand::settle() {
   if (output_.style.summary == query::Summary::per_nvtx) job.settings.nvtx = true;
   const bool is_text = !output_.csv && !output_.json && !output_.diagnostics;
   if (is_text && !has("print-summary")) output_.style.summary = query::Summary::per_kernel;
+  if (!has("page") && (has("top") || has("sort"))) view_.page = query::Page::summary;
+  if (!has("page") && !view_.page && has("stats")) view_.page = query::Page::details;
+  output_.style.fits_screen = !has("page") && !has("print-summary");
   if (!has("print-units")) output_.style.base_units = output_.csv;
   output_.only_exports = !import_.empty() && is_text && !has("stats") && !has("log-file") &&
                          (has("html") || has("xlsx") || has("sarif") || has("perfetto"));
@@ -56,6 +59,9 @@ void RunCommand::require_options_for(bool is_trace) const {
     throw UserError("--" + name + " is for a trace, not a profile",
                     "Record one with kprof trace -o FILE APP.");
   }
+  if (is_trace && view_.page && view_.page != query::Page::details && view_.page != query::Page::summary)
+    throw UserError("that --page is for a profile, and this is a trace",
+                    "It has the pages details and summary.");
   for (const std::string name : kProfileOnly) {
     if (!is_trace || !has(name)) continue;
     throw UserError("--" + name + " is for a profile, and this is a trace",

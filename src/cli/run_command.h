@@ -24,7 +24,7 @@ class RunCommand : public Command {
   void require_options_for(bool is_trace) const;
   // The request, with its early messages going to `output`.
   api::RunRequest request_for(Output& output) const;
-  // `subcommand` is "trace" or empty.
+  // `subcommand` is "top", "trace" or empty.
   api::RunResult run_remotely(const std::string& subcommand) const;
   // Prints the report, if there is one. Returns the exit status, or dies of the application's signal.
   int conclude(api::RunResult result, Output& output, const render::Document& appendix = {}) const;

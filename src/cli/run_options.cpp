@@ -180,9 +180,13 @@ void RunCommand::add_output() {
   flag("--csv", output_.csv, "Write CSV with ncu's columns");
   flag("--json", output_.json, "Write JSON");
   flag("--diagnostics", output_.diagnostics, "Write the advice as file:line: warning: ...");
-  choice("--page", "details|raw|source|session", view_.page,
-         {Page::details, Page::raw, Page::source, Page::session},
+  choice("--page", "details|raw|source|session|summary", view_.page,
+         {Page::details, Page::raw, Page::source, Page::session, Page::summary},
          "raw: the counters behind the sections; source: the code");
+  count("top", "", view_.selection.order.count, 1, UINT64_MAX,
+        "How many kernels the summary ranks (default 10)");
+  option("--sort", "METRIC", view_.selection.order.metric,
+         "Rank by time (default), launches, duration or a metric");
   choice("--print-source", "sass|cuda|cuda,sass", "What --page source lists", [&](std::size_t index) {
     style.source_lines = index != 0;
     style.source_instructions = index != 1;

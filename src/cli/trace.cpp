@@ -1,5 +1,6 @@
 #include "cli/run_command.h"
 #include "common/base/text.h"
+#include "report/query/ranking.h"
 
 namespace kprof::cli {
 namespace {
@@ -22,10 +23,11 @@ class Trace : public RunCommand {
          [this](const Texts& names) { choose_parts(names); });
     choice("--cuda-um-gpu-page-faults", "true|false", parts_.gpu_faults, {true, false},
            "The GPU's page faults too, at the cost of some migration records (default: false)");
+    flag("--counters", parts_.counters, "Sample the GPU's counters too, as kprof top does");
     borrow("What to record",
            {"call-stack", "profile-from-start", "target-processes", "ranks", "remote", "remote-kprof"});
-    borrow("Output", {"stats", "csv", "json", "log-file", "html", "xlsx", "perfetto", "no-output",
-                      "unsaved-only", "export", "force-overwrite", "save-stream"});
+    borrow("Output", {"stats", "top", "sort", "csv", "json", "log-file", "html", "xlsx", "perfetto",
+                      "no-output", "unsaved-only", "export", "force-overwrite", "save-stream"});
     borrow("Which events are shown (all are saved)", {"name", "kernel-name", "kernel-name-base", "stream",
                                                       "pid", "nvtx-include", "nvtx-exclude", "time"});
     add_run_options();
@@ -41,6 +43,7 @@ class Trace : public RunCommand {
     if (request_.outputs.overwrite && operands_.size() > 1 &&
         (operands_[0] == "true" || operands_[0] == "false"))
       throw UserError("-f takes no value", "Write it alone.");
+    query::require_sampled_order(view_.selection.order);
     Output output(output_);
     return conclude(has("remote") ? run_remotely("trace") : api::trace(request_for(output), parts_), output);
   }

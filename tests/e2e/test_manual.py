@@ -10,6 +10,7 @@ from support import RECORDINGS, KprofTest
 OPERANDS = {
     "": ["-c 1 app launch:k", "-i profile.kprof", "-i trace.kprof", ""],
     "report": ["profile.kprof", "trace.kprof", ""],
+    "top": ["app events:2"],
     "trace": ["app events:2"],
     "diff": ["profile.kprof profile.kprof"],
     "merge": ["-f -o merged profile.kprof"],
@@ -37,6 +38,7 @@ SAMPLES = {
     "--section-folder": "tables",
     "--set": "basic",
     "--slice": "0:1",
+    "--sort": "launches",
     "--source": "edited.cu",
     "--source-folders": ".",
     "--stats": "true",

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmark import judge
-from benchmark.costs import COSTS
+from benchmark import costs, top
 from benchmark.launches import BenchmarkError
 from benchmark.measure import Bench
 from benchmark.rows import ROWS, Row
+
+COSTS = costs.COSTS | top.COSTS
 
 
 def positive(text: str) -> int:

@@ -13,7 +13,7 @@ from benchmark.rows import BASIC, LAUNCH_LOOP, TRANSFORMER, WORKLOADS
 GIB = 1 << 30
 
 
-def _hold(what: str, value: float, limit: float) -> list[str]:
+def hold(what: str, value: float, limit: float) -> list[str]:
     print(f"  {what}: {value:.2f} (target at most {limit:g})")
     return [] if value <= limit else [f"{what} is {value:.2f}, not {limit:g}"]
 
@@ -32,7 +32,7 @@ def more_memory(bench: Bench) -> list[str]:
     """The transformer step with 60 GiB more allocated"""
     plain = _profile(bench, "plain", BASIC, TRANSFORMER)
     laden = _profile(bench, "laden", BASIC, (*TRANSFORMER, "1", "60"))
-    return _hold("time over that without", laden["step_seconds"] / plain["step_seconds"], 1.5)
+    return hold("time over that without", laden["step_seconds"] / plain["step_seconds"], 1.5)
 
 
 def outside_filter(bench: Bench) -> list[str]:
@@ -53,7 +53,7 @@ def outside_filter(bench: Bench) -> list[str]:
         )
         print(f"  us for a launch: {1e6 * bare / count:.2f} bare, {1e6 * watched / count:.2f} under kprof")
         added.append(1e6 * (watched - bare) / count)
-    return _hold("microseconds added to each", statistics.median(added), 3)
+    return hold("microseconds added to each", statistics.median(added), 3)
 
 
 def many_launches(bench: Bench) -> list[str]:
@@ -63,9 +63,9 @@ def many_launches(bench: Bench) -> list[str]:
         for count in (2500, 12500)
     )
     return [
-        *_hold("time for five times as many", many["process_seconds"] / few["process_seconds"], 5.5),
-        *_hold("kprof's memory for five times as many", many["own_peak_bytes"] / few["own_peak_bytes"], 1.5),
-        *_hold("kprof's memory in GiB", many["own_peak_bytes"] / GIB, 1),
+        *hold("time for five times as many", many["process_seconds"] / few["process_seconds"], 5.5),
+        *hold("kprof's memory for five times as many", many["own_peak_bytes"] / few["own_peak_bytes"], 1.5),
+        *hold("kprof's memory in GiB", many["own_peak_bytes"] / GIB, 1),
     ]
 
 
@@ -90,10 +90,10 @@ def tracing(bench: Bench) -> list[str]:
     ours: Counter[str] = Counter()
     for row in bench.load("trace", "json")["tables"]["cuda_gpu_kern_sum"]["rows"]:
         ours.update({"count": row["Instances"], "nanoseconds": row["Total Time (ns)"]})
-    missed = _hold("step over torch.profiler's", traced / torch, 1)
+    missed = hold("step over torch.profiler's", traced / torch, 1)
     for field in ("count", "nanoseconds"):
         print(f"  kernels' {field}: {ours[field]:.0f}, and torch.profiler's {theirs[field]:.0f}")
-        missed += _hold(f"percent between the two in {field}", 100 * abs(ours[field] / theirs[field] - 1), 3)
+        missed += hold(f"percent between the two in {field}", 100 * abs(ours[field] / theirs[field] - 1), 3)
     return missed
 
 

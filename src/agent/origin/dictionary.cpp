@@ -61,11 +61,16 @@ wire::ScopeId Dictionary::join(wire::ScopeId outer, wire::ScopeId inner) {
   return joined;
 }
 
-wire::StackId Dictionary::stack(std::span<void* const> return_addresses) {
-  std::vector<void*> key(return_addresses.begin(), return_addresses.end());
+wire::StackId Dictionary::stack(const CallStack& frames) {
+  std::vector<std::uint64_t> key;
+  for (void* address : frames.return_addresses) key.push_back(reinterpret_cast<std::uint64_t>(address));
+  for (const PythonFrame& frame : frames.python)
+    std::ranges::copy(frame.fingerprint(), std::back_inserter(key));
   if (const auto known = stacks_.find(key); known != stacks_.end()) return known->second;
   if (key.empty() || stacks_.size() >= kMostStacks) return 0;
-  std::ranges::transform(key, std::back_inserter(new_.stacks.emplace_back().frames), locate);
+  const auto described = std::back_inserter(new_.stacks.emplace_back().frames);
+  std::ranges::transform(frames.return_addresses, described, locate);
+  std::ranges::transform(frames.python, described, &PythonFrame::describe);
   const auto id = static_cast<wire::StackId>(stacks_.size() + 1);
   stacks_.emplace(std::move(key), id);
   return id;

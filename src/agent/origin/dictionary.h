@@ -2,13 +2,19 @@
 
 #include <deque>
 #include <map>
-#include <span>
 #include <string_view>
 #include <unordered_map>
 
+#include "agent/origin/python_frames.h"
 #include "common/wire/records.h"
 
 namespace kprof::agent {
+
+// Each part has its innermost frame first.
+struct CallStack {
+  std::vector<void*> return_addresses;
+  std::vector<PythonFrame> python;
+};
 
 // Numbers a process's names, scopes and call stacks, so that each is sent once. For one thread at a time.
 class Dictionary {
@@ -25,8 +31,8 @@ class Dictionary {
   wire::ScopeId scope(const wire::Scope& scope);
   // The ranges of `inner` within those of `outer`.
   wire::ScopeId join(wire::ScopeId outer, wire::ScopeId inner);
-  // 0 past the limit.
-  wire::StackId stack(std::span<void* const> return_addresses);
+  // 0 for an empty one, and past the limit.
+  wire::StackId stack(const CallStack& frames);
 
   // Outermost first.
   std::vector<wire::OpenRange> ranges_of(wire::ScopeId scope) const;
@@ -44,7 +50,7 @@ class Dictionary {
   std::vector<Node> nodes_{{}};
   std::map<wire::Scope, wire::ScopeId> scopes_;
   std::map<std::pair<wire::ScopeId, wire::ScopeId>, wire::ScopeId> joins_;
-  std::map<std::vector<void*>, wire::StackId> stacks_;
+  std::map<std::vector<std::uint64_t>, wire::StackId> stacks_;
   wire::Events new_;
 };
 

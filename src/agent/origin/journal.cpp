@@ -37,16 +37,6 @@ std::optional<std::string> torch_operator(std::string_view text) {
   return std::string(text.substr(0, numbers)).append(text.substr(sizes));
 }
 
-}  // namespace
-
-std::uint64_t now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1'000'000'000ULL + time.tv_nsec;
-}
-
-pid_t this_thread() { return thread_id != 0 ? thread_id : thread_id = gettid(); }
-
 std::vector<void*> return_addresses() {
   std::vector<void*> addresses;
   addresses.reserve(kMostFrames);
@@ -58,6 +48,22 @@ std::vector<void*> return_addresses() {
       },
       &addresses);
   return addresses;
+}
+
+}  // namespace
+
+std::uint64_t now() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1'000'000'000ULL + time.tv_nsec;
+}
+
+pid_t this_thread() { return thread_id != 0 ? thread_id : thread_id = gettid(); }
+
+CallStack whole_stack() { return {return_addresses(), python_frames()}; }
+
+CallStack users_stack() {
+  return has_python() ? CallStack{.python = python_frames()} : CallStack{return_addresses()};
 }
 
 Journal::Access Journal::open() { return Access(*current); }

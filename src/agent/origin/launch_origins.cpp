@@ -49,7 +49,7 @@ void LaunchOrigins::look_for_range_on_other_thread() {
 
 void LaunchOrigins::describe(wire::Launch& launch) const {
   if (!nvtx_ && !call_stacks_) return;
-  const std::vector<void*> stack = call_stacks_ ? return_addresses() : std::vector<void*>();
+  const CallStack stack = call_stacks_ ? whole_stack() : CallStack();
   wire::Events definitions;
   {
     const Journal::Access journal = Journal::open();

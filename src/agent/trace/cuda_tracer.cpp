@@ -65,7 +65,15 @@ std::string runtime_error_name(int error) {
 }  // namespace
 
 CudaTracer::CudaTracer(Tracer& tracer, const Driver& driver, const SharedLibrary& cupti)
-    : tracer_(tracer), driver_(driver), library_(cupti), cupti_(cupti) {}
+    : tracer_(tracer), driver_(driver), library_(cupti), cupti_(cupti) {
+  if (!tracer.settings.sample_counters) return;
+  samples_ = new SampleSource(tracer, driver_, cupti, [](std::function<void()> body) {
+    start_agent_thread([body = std::move(body)] {
+      const auto guard = in_agent();
+      body();
+    });
+  });
+}
 
 bool CudaTracer::start() {
   const auto guard = in_agent();
@@ -99,7 +107,8 @@ std::vector<CudaTracer::Api> CudaTracer::follow(CUpti_CallbackDomain domain, std
     if (name.empty() || std::ranges::count(kIgnored, name) > 0) continue;
     const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
     Api::Role role = std::ranges::count(kQueries, name) > 0 ? query : plain;
-    if (has("Launch") || has("Alloc") || has("Malloc")) role = has_origin;
+    if (has("Launch")) role = launches;
+    if (has("Alloc") || has("Malloc")) role = allocates;
     if (name == "cuDevicePrimaryCtxRetain" || name == "cuCtxCreate") role = makes_context;
     if (name.ends_with("allocManaged") || name.ends_with("AllocManaged")) role = manages;
     if (name == "cuMemMap") role = maps;
@@ -170,10 +179,11 @@ void CudaTracer::describe_devices() {
     driver_.cuDeviceGetName(name.data(), name.size() - 1, ordinal);
     std::size_t bytes = 0;
     driver_.cuDeviceTotalMem(&bytes, ordinal);
-    wire::TracedDevice device{ordinal, name.data(),
-                              std::to_string(attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) + "." +
-                                  std::to_string(attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
-                              bytes};
+    wire::TracedDevice device{
+        ordinal, name.data(),
+        std::to_string(attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) + "." +
+            std::to_string(attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
+        bytes, static_cast<std::uint32_t>(attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT))};
     const bool pages = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0;
     const Journal::Access journal = Journal::open();
     if (!pages) journal->events.paging_gap = device.name + " has no on-demand paging here";
@@ -220,21 +230,27 @@ void CudaTracer::on_return(const Api& api, bool runtime, const CUpti_CallbackDat
   if (api.role == manages && !failed) std::call_once(managed_, [this] { keep_up_with_paging(); });
   if (api.role == maps && !failed) mappings_.add(call, end);
   if (api.role == unmaps && !failed) mappings_.remove(call, end);
+  const bool starts_something =
+      api.role == launches || api.role == allocates || api.role == manages || api.role == maps;
+  if (samples_ != nullptr && starts_something) samples_->note_use(api.role == launches);
   if (!thread_state.recorded || !tracer_.settings.trace_cuda) return;
 
   std::string error;
   if (failed)
     error = runtime ? runtime_error_name(result) : driver_.error_name(static_cast<CUresult>(result));
-  std::vector<void*> stack;
-  const bool starts_something = api.role == has_origin || api.role == manages || api.role == maps;
-  if (failed || (starts_something && tracer_.settings.call_stacks)) stack = return_addresses();
+  CallStack stack;
+  if (failed || (starts_something && tracer_.settings.call_stacks)) {
+    stack = whole_stack();
+  } else if (api.role == launches && tracer_.settings.top) {
+    stack = users_stack();
+  }
   std::size_t size = 0;
   {
     const Journal::Access journal = Journal::open();
     journal->note_this_thread();
     journal->events.cuda_calls.push_back({thread_state.start, end, api.name, this_thread(),
                                           call.correlationId, journal->scope_of(this_thread()),
-                                          stack.empty() ? 0 : journal->dictionary.stack(stack),
+                                          journal->dictionary.stack(stack),
                                           failed ? journal->dictionary.name(error) : 0});
     size = journal->events.count();
   }
@@ -275,6 +291,7 @@ void CudaTracer::drain() {
 void CudaTracer::stop() {
   // An exit from a signal handler that interrupted the agent cannot wait for it.
   if (thread_state.in_agent) return;
+  if (samples_ != nullptr) samples_->stop();
   flush_activities(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   if (has_context_) return;
   const auto guard = in_agent();
@@ -286,6 +303,7 @@ void CudaTracer::stop() {
 
 void CudaTracer::step_aside(const char* function) {
   if (thread_state.in_agent || subscriber_ == nullptr) return;
+  if (samples_ != nullptr) samples_->stop();
   flush_activities(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   const auto guard = in_agent();
   for (const CUpti_ActivityKind kind : kActivities) cupti_.cuptiActivityDisable(kind);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/trace/mappings.h"
-#include "agent/trace/tracer.h"
+#include "agent/trace/sample_source.h"
 #include "common/cuda/cupti.h"
 #include "common/cuda/driver.h"
 
@@ -25,7 +25,8 @@ class CudaTracer : public EventSource {
     enum class Role : std::uint8_t {
       plain,
       query,
-      has_origin,
+      launches,
+      allocates,
       makes_context,
       manages,
       maps,
@@ -53,6 +54,7 @@ class CudaTracer : public EventSource {
   SharedLibrary library_;
   Cupti cupti_;
   Mappings mappings_{driver_, cupti_};
+  SampleSource* samples_ = nullptr;  // unless counters are sampled
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::vector<Api> runtime_apis_;  // by callback id
   std::vector<Api> driver_apis_;

@@ -47,6 +47,12 @@ store::HostCall EventImporter::call_of(const wire::HostCall& call) {
           known(names_, call.error)};
 }
 
+store::Sample EventImporter::sample_of(const wire::Sample& sample) {
+  store::Sample row{event_of(sample.start, sample.end, 0), static_cast<std::int32_t>(sample.device)};
+  std::ranges::copy(sample.counts, row.counts.begin());
+  return row;
+}
+
 std::size_t EventImporter::add(const wire::Events& events) {
   const auto batch = writer_.batch();
   define(events);
@@ -56,6 +62,8 @@ std::size_t EventImporter::add(const wire::Events& events) {
     for (const wire::HostCall& call : events.os_calls) writer_.add_os_call(call_of(call));
     for (const wire::RangeEdge& edge : events.ranges) add_edge(edge);
     for (const wire::GpuWork& work : events.work) add_work(work);
+    for (const wire::Sample& sample : events.samples) writer_.add_sample(sample_of(sample), false);
+    for (const wire::Sample& sample : events.capacities) writer_.add_sample(sample_of(sample), true);
     for (const wire::MemoryChange& change : events.memory) {
       writer_.add_memory_change({process_, time(change.time), static_cast<std::int32_t>(change.device),
                                  change.context, known(names_, change.kind), change.address, change.bytes,
@@ -87,10 +95,13 @@ void EventImporter::add_context(const wire::Events& events) {
     writer_.name_stream(process_, stream.stream, stream.name);
   for (const wire::TracedDevice& device : events.devices) {
     writer_.add_device({process_, device.ordinal, device.name, "", device.compute_capability,
-                        device.memory_bytes, "not_needed"});
+                        device.memory_bytes, "not_needed", 0, 0, 0, device.multiprocessors});
   }
-  writer_.add_losses(process_,
-                     {events.dropped_work, events.untimed_work, events.dropped_os_calls, events.paging_gap});
+  writer_.add_losses(process_, {.dropped_work = events.dropped_work,
+                                .untimed_work = events.untimed_work,
+                                .dropped_os_calls = events.dropped_os_calls,
+                                .paging_gap = events.paging_gap,
+                                .lost_samples = events.lost_samples});
 }
 
 void EventImporter::add_edge(const wire::RangeEdge& edge) {

@@ -26,6 +26,7 @@ class EventImporter {
   void add_range(const wire::RangeEdge& first, std::uint64_t end, bool finished);
   void add_work(const wire::GpuWork& work);
   store::HostCall call_of(const wire::HostCall& call);
+  store::Sample sample_of(const wire::Sample& sample);
   store::TraceEvent event_of(std::uint64_t start, std::uint64_t end, wire::NameId name);
   // In nanoseconds since the run began.
   std::int64_t time(std::uint64_t clock);

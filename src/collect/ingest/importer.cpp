@@ -223,9 +223,21 @@ void Importer::on(const wire::Duration& duration) {
 void Importer::on(const wire::Notice& notice) {
   if (notice.kind == wire::NoticeKind::cuda_init_failed) {
     shared_.log.say_at_end(explain(notice, hello_));
+  } else if (notice.kind == wire::NoticeKind::gpu_shared && settings_.trace) {
+    shared_.log.say({Severity::warning, "gpu_shared",
+                     "several processes used the " + notice.detail +
+                         ", and its sampled counters include whatever the others ran",
+                     "nvidia-smi lists them. Profile with the GPU to yourself if they were at work."});
   } else {
     shared_.log.say(explain(notice, hello_));
   }
+}
+
+void Importer::on(const wire::Unsampled& failure) {
+  const auto problem = evaluate::access_problem(shared_.planner.catalog(), failure.device);
+  if (!problem) throw wire::Malformed("sampling fails without a cause");
+  shared_.log.say({Severity::warning, "not_sampled", "kernels are timed without counters: " + problem->cause,
+                   problem->way_out});
 }
 
 void Importer::on(const Diverged& diverged) {

@@ -68,6 +68,9 @@ class Importer {
   void on(const wire::AuditQuery& /*query*/) {}
   void on(const wire::Audit& /*query*/) {}
   void on(const wire::AuditResult& /*answer*/) {}
+  void on(const wire::SamplingQuery& /*query*/) {}
+  void on(const wire::SamplingPlan& /*answer*/) {}
+  void on(const wire::Unsampled& failure);
   void on(wire::Capture capture) { pass_on(std::move(capture)); }
   void on(wire::Contents contents) { pass_on(std::move(contents)); }
   void on(wire::Cubin cubin) { gatherer_.add(std::move(cubin)); }

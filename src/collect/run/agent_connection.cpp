@@ -9,6 +9,7 @@
 #include "collect/run/other_processes.h"
 #include "collect/run/symbols.h"
 #include "common/wire/codec.h"
+#include "model/evaluate/sampling.h"
 
 namespace kprof::collect {
 namespace {
@@ -39,7 +40,8 @@ void send_if_alive(wire::Channel& channel, const wire::Record& answer) {
 bool is_left_out_of_report(const wire::Record& record) {
   return std::holds_alternative<wire::TurnQuery>(record) ||
          std::holds_alternative<wire::LaunchQuery>(record) ||
-         std::holds_alternative<wire::AuditQuery>(record) || std::holds_alternative<wire::Audit>(record);
+         std::holds_alternative<wire::AuditQuery>(record) || std::holds_alternative<wire::Audit>(record) ||
+         std::holds_alternative<wire::SamplingQuery>(record);
 }
 
 // Unlike an SM's, these counters do not tell processes apart.
@@ -82,6 +84,10 @@ void serve_agent(wire::Channel& channel, const Job& job, pid_t application, std:
       if (plan.passes() > 0 && counts_memory_traffic(plan.layout()))
         others.emplace(device->name, device->identity);
       return plan.configs();
+    }
+    if (const auto* query = std::get_if<wire::SamplingQuery>(&record)) {
+      others.emplace(query->name, query->identity);
+      return evaluate::plan_sampling(planner.catalog(), query->chip);
     }
     if (const auto* query = std::get_if<wire::AuditQuery>(&record)) return auditor.plan(*query);
     if (auto* audit = std::get_if<wire::Audit>(&record)) return auditor.read(std::move(*audit));

@@ -55,7 +55,8 @@ struct Pipeline {
     const wire::Settings& asked = job.settings;
     if (!asked.trace) return;
     writer.describe_trace({asked.trace_cuda, asked.nvtx, asked.trace_os, asked.profile_from_start,
-                           asked.call_stacks, static_cast<std::int64_t>(asked.unix_epoch)});
+                           asked.call_stacks, static_cast<std::int64_t>(asked.unix_epoch),
+                           asked.sample_counters, asked.top});
   }
 
   store::Report finish(const store::Ending& ending) {
@@ -131,11 +132,12 @@ store::Report profile(Job job, const catalog::Catalog& catalog, const Outputs& o
   const PrivateFolder folder;
   const std::string socket = folder.file("socket");
   const Application application(job.run.command, folder, socket, job.settings);
-  if (!job.settings.trace) evaluate::cupti_version();  // without CUPTI the run cannot start
+  const bool has_counters = !job.settings.trace || job.settings.sample_counters;
+  if (has_counters) evaluate::cupti_version();  // without CUPTI the run cannot start
   job.settings.epoch = nanoseconds_on<std::chrono::steady_clock>();
   job.settings.unix_epoch = nanoseconds_on<std::chrono::system_clock>();
   Pipeline pipeline(job, catalog, outputs);
-  const std::jthread warm_up = job.settings.trace ? std::jthread() : std::jthread(evaluate::warm_up);
+  const std::jthread warm_up = has_counters ? std::jthread(evaluate::warm_up) : std::jthread();
 
   const store::Ending ending = supervise(
       {job, application, socket, folder, signals, pipeline.planner, pipeline.collector, pipeline.log});

@@ -108,7 +108,12 @@ Symbols::~Symbols() = default;
 
 void Symbols::fill_in(wire::Stack& stack) {
   std::vector<wire::Frame> frames;
+  // Python's frames follow the native ones, and stand for those from the interpreter outwards.
+  const bool has_python = !stack.frames.empty() && !stack.frames.back().file.empty();
+  bool is_in_interpreter = false;
   for (const wire::Frame& raw : stack.frames) {
+    if (!raw.file.empty()) frames.push_back(raw);
+    if (!raw.file.empty() || is_in_interpreter) continue;
     wire::Frame frame{std::filesystem::path(raw.module).filename()};
     if (frames.empty() && is_on_the_way_in(frame)) continue;
     std::unique_ptr<Module>& module = modules_[raw.module];
@@ -116,7 +121,9 @@ void Symbols::fill_in(wire::Stack& stack) {
     std::string name = std::move(frame.module);
     frame = module->frame_at(raw.offset);
     frame.module = std::move(name);
-    if (!frames.empty() || !is_on_the_way_in(frame)) frames.push_back(std::move(frame));
+    is_in_interpreter = has_python && frame.function.starts_with("_PyEval_");
+    if (!is_in_interpreter && (!frames.empty() || !is_on_the_way_in(frame)))
+      frames.push_back(std::move(frame));
   }
   stack.frames = std::move(frames);
 }

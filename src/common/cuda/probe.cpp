@@ -16,22 +16,6 @@ namespace {
 
 using wire::CounterAccess;
 
-CounterAccess access_for(CUptiResult result) {
-  switch (result) {
-    case CUPTI_SUCCESS:
-      return CounterAccess::granted;
-    case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
-    case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES:
-      return CounterAccess::denied;
-    case CUPTI_ERROR_HARDWARE_BUSY:
-    case CUPTI_ERROR_OLD_PROFILER_API_INITIALIZED:
-    case CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED:
-      return CounterAccess::busy;
-    default:
-      return CounterAccess::failed;
-  }
-}
-
 template <class Params>
 CUptiResult once_free(CUptiResult (*function)(Params*), Params& params) {
   return HandOver::of_this_process().await([&] { return function(&params); });
@@ -83,6 +67,22 @@ std::string device_identity(const Driver& driver, int device) {
 }
 
 }  // namespace
+
+CounterAccess access_for(CUptiResult result) {
+  switch (result) {
+    case CUPTI_SUCCESS:
+      return CounterAccess::granted;
+    case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
+    case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES:
+      return CounterAccess::denied;
+    case CUPTI_ERROR_HARDWARE_BUSY:
+    case CUPTI_ERROR_OLD_PROFILER_API_INITIALIZED:
+    case CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED:
+      return CounterAccess::busy;
+    default:
+      return CounterAccess::failed;
+  }
+}
 
 wire::Device describe_device(const Driver& driver, int device) {
   wire::Device found{.ordinal = device, .attributes = std::vector<std::int32_t>(CU_DEVICE_ATTRIBUTE_MAX)};

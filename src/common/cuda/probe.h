@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cupti_result.h>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -10,6 +12,9 @@ namespace kprof {
 
 class Cupti;
 class Driver;
+
+// What a failure to open the counters means.
+wire::CounterAccess access_for(CUptiResult result);
 
 // What the driver alone says about a device. Needs no context.
 wire::Device describe_device(const Driver& driver, int device);

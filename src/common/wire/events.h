@@ -6,6 +6,8 @@
 #include <array>
 #include <cstdint>
 
+#include "common/base/sampled.h"
+
 namespace kprof::wire {
 
 // Each counts a process's definitions from 1. 0 stands for none.
@@ -82,6 +84,15 @@ struct MemoryChange {
   std::uint32_t correlation = 0;
   std::uint32_t device = 0;
   std::uint32_t context = 0;
+};
+
+// What a whole GPU's counters counted in a few microseconds.
+struct Sample {
+  static constexpr bool kFixedLayout = true;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::array<float, 7> counts{};  // by sampled::Counter
+  std::uint32_t device = 0;
 };
 
 }  // namespace kprof::wire

@@ -7,6 +7,7 @@
 
 namespace kprof::wire {
 
+// A Python frame comes whole, with its file as the module and its line as the offset.
 struct Frame {
   std::string module;
   std::uint64_t offset = 0;  // of the return address
@@ -42,7 +43,8 @@ struct TracedDevice {
   std::string name;
   std::string compute_capability;
   std::uint64_t memory_bytes = 0;
-  KPROF_FIELDS(ordinal, name, compute_capability, memory_bytes)
+  std::uint32_t multiprocessors = 0;
+  KPROF_FIELDS(ordinal, name, compute_capability, memory_bytes, multiprocessors)
 };
 
 // Everything since the process's last such record.
@@ -64,8 +66,12 @@ struct Events {
   std::uint64_t dropped_os_calls = 0;
   std::uint64_t untracked_ranges = 0;  // past a limit on names or nesting
   std::uint64_t ended_at = 0;          // set as the process ends
+  std::vector<Sample> samples;
+  std::vector<Sample> capacities;  // the most that some of those could have counted
+  std::uint64_t lost_samples = 0;
   KPROF_FIELDS(names, scopes, stacks, cuda_calls, os_calls, ranges, work, memory, tasks, streams, devices,
-               paging_gap, dropped_work, untimed_work, dropped_os_calls, untracked_ranges, ended_at)
+               paging_gap, dropped_work, untimed_work, dropped_os_calls, untracked_ranges, ended_at, samples,
+               capacities, lost_samples)
 
   std::size_t count() const {
     return cuda_calls.size() + os_calls.size() + ranges.size() + work.size() + memory.size();

@@ -16,6 +16,8 @@
 //   agent: Cubin, CodeCounts                   after a launch's Counters, if Settings::source
 //   agent: RangeQuery      kprof: Selected     once per set of open ranges, if Settings::range_filter
 //   agent: Events                              what a Launch refers to; in a trace, all that is recorded
+//   agent: SamplingQuery   kprof: SamplingPlan for each GPU in use, if Settings::sample_counters
+//   agent: Unsampled                           if its sampling cannot start, or fails
 //   agent: Notice, Goodbye
 //
 // A traced process may connect before it starts CUDA, and then says Hello again with its versions.
@@ -82,10 +84,12 @@ struct Settings {
   bool kill = false;  // end the process once launch_count launches are measured
   bool capture = false;
   bool trace_gpu_faults = false;
+  bool sample_counters = false;
+  bool top = false;  // a trace for the ranking: launches have the frames that name the user's line
   KPROF_FIELDS(enabled, profile_from_start, launch_skip, launch_count, window, flush_caches, snapshot_budget,
                wait_limit_ms, application_replay, run, source, nvtx, range_filter, call_stacks, trace,
                trace_cuda, trace_os, epoch, unix_epoch, per_launch_config, devices, launch_filter, kill,
-               capture, trace_gpu_faults)
+               capture, trace_gpu_faults, sample_counters, top)
 };
 
 struct Kernel {
@@ -446,9 +450,27 @@ struct AuditResult {
   KPROF_FIELDS(kernels, failure)
 };
 
+struct SamplingQuery {
+  std::string chip;
+  std::string name;  // these two as in Device
+  std::string identity;
+  KPROF_FIELDS(chip, name, identity)
+};
+
+struct SamplingPlan {
+  std::vector<std::string> counters;  // by sampled::Counter; empty for one that is left out
+  Bytes config;                       // empty if all are
+  KPROF_FIELDS(counters, config)
+};
+
+struct Unsampled {
+  Device device;  // its access says why
+  KPROF_FIELDS(device)
+};
+
 using Record =
     std::variant<Hello, Settings, Kernel, Selected, Device, Plan, Launch, TurnQuery, Turn, Counters, Skipped,
                  Duration, Notice, Goodbye, Cubin, CodeCounts, RangeQuery, Events, TrialResult, LaunchQuery,
-                 Capture, Contents, AuditQuery, Audit, AuditResult>;
+                 Capture, Contents, AuditQuery, Audit, AuditResult, SamplingQuery, SamplingPlan, Unsampled>;
 
 }  // namespace kprof::wire

@@ -1,5 +1,3 @@
-// The only file with Eigen, which is slow to compile.
-
 #include <Eigen/LU>
 #include <algorithm>
 #include <cmath>

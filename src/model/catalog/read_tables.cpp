@@ -2,6 +2,7 @@
 #include <charconv>
 #include <sstream>
 
+#include "common/base/sampled.h"
 #include "model/catalog/names.h"
 #include "model/catalog/read_values.h"
 #include "model/catalog/request.h"
@@ -63,15 +64,27 @@ class FolderReader {
 
   void read(const TableFile& file) {
     check_syntax_ = !file.built_in;
-    const Fields top(YamlNode::parse(file), {"metrics", "sections", "sets", "rules", "generations"});
+    const Fields top(YamlNode::parse(file),
+                     {"metrics", "sections", "sets", "rules", "generations", "sampled"});
     for (const YamlNode& node : top.entries("metrics")) read_metric(node);
     for (const YamlNode& node : top.entries("sections")) read_section(node);
     for (const YamlNode& node : top.entries("sets")) read_set(node);
     for (const YamlNode& node : top.entries("rules")) add_rule(node);
     for (const YamlNode& node : top.entries("generations")) read_generation(node);
+    if (const auto node = top.find("sampled")) read_sampled(*node);
   }
 
  private:
+  void read_sampled(const YamlNode& node) {
+    const Fields fields(node, {sampled::kNames.begin(), sampled::kNames.end()});
+    for (const char* name : sampled::kNames) {
+      const auto counter = fields.find(name);
+      if (!counter) continue;
+      claim("sampled counter", name, *counter);
+      tables_.sampled[name] = counter->text();
+    }
+  }
+
   // Within a folder the order of files means nothing, so a name may be defined once.
   void claim(const std::string& kind, const std::string& name, const YamlNode& node) {
     const auto [first, is_new] = defined_.emplace(kind + " " + name, node.origin());

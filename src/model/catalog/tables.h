@@ -136,8 +136,9 @@ struct Tables {
   std::vector<Section> sections;               // in display order
   std::vector<Set> sets;
   std::vector<Rule> rules;
-  std::vector<Chip> chips;              // by compute capability
-  std::vector<Difference> differences;  // later ones win
+  std::map<std::string, std::string> sampled;  // counters, by sampled::kNames
+  std::vector<Chip> chips;                     // by compute capability
+  std::vector<Difference> differences;         // later ones win
 
   std::vector<std::string> metric_names() const;
   // By name or alias.

@@ -32,10 +32,12 @@ bool can_profile(const Target& target) try {
   return false;
 }
 
-HostSession::HostSession(const Target& target) {
-  auto params = KPROF_PARAMS(
-      CUpti_Profiler_Host_Initialize, .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER,
-      .pChipName = target.chip.c_str(), .pCounterAvailabilityImage = target.availability_or_null());
+HostSession::HostSession(const Target& target, Use use) {
+  auto params = KPROF_PARAMS(CUpti_Profiler_Host_Initialize,
+                             .profilerType = use == Use::ranges ? CUPTI_PROFILER_TYPE_RANGE_PROFILER
+                                                                : CUPTI_PROFILER_TYPE_PM_SAMPLING,
+                             .pChipName = target.chip.c_str(),
+                             .pCounterAvailabilityImage = target.availability_or_null());
   const std::scoped_lock lock(lifetime_mutex);
   KPROF_CUPTI(cuptiProfilerHostInitialize, params);
   object_ = params.pHostObject;

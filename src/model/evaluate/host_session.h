@@ -29,8 +29,10 @@ bool can_profile(const Target& target);
 // CUPTI's host object, for one thread at a time.
 class HostSession {
  public:
+  enum class Use { ranges, sampling };
+
   // Throws Fault if CUPTI cannot profile the target.
-  explicit HostSession(const Target& target);
+  explicit HostSession(const Target& target, Use use = Use::ranges);
   HostSession(HostSession&&) = delete;
   ~HostSession();
 

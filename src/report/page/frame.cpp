@@ -5,6 +5,7 @@
 
 #include "report/render/escape.h"
 #include "report/render/overviews.h"
+#include "report/render/summary.h"
 #include "report/render/words.h"
 
 namespace kprof::page {
@@ -31,7 +32,10 @@ void write_data(const std::string& id, const Json& json, std::ostream& out) {
 }
 
 Json table_of(const render::Document::Part& part) {
-  Json table = {{"title", part.heading.text}, {"columns", Json::array()}, {"rows", Json::array()}};
+  Json table = {{"title", part.heading.text},
+                {"columns", Json::array()},
+                {"rows", Json::array()},
+                {"note", joined(part.notes, "; ")}};
   for (const render::Cell& cell : part.rows.front()) {
     table["columns"].push_back(
         {{"title", cell.text}, {"number", cell.kind == render::Cell::Kind::number}, {"hint", cell.hint}});
@@ -52,7 +56,10 @@ Json describe_run(const query::View& view) {
     messages.push_back({{"severity", name_of(severity)}, {"text", text}, {"way_out", way_out}});
   }
   Json tables = Json::array();
-  for (const auto& part : {render::describe_ranks(view), render::describe_tallies(view)}) {
+  const bool is_ranked = view.page() == query::Page::summary;
+  for (const auto& part :
+       {is_ranked ? render::describe_ranking(view, query::rank_kernels(view)) : render::Document::Part(),
+        render::describe_ranks(view), render::describe_tallies(view)}) {
     if (part.rows.size() > 1) tables.push_back(table_of(part));
   }
   return {{"command", render::format_command(report.run.command)},

@@ -4,7 +4,7 @@
 
 namespace kprof::query {
 
-AdviceView::AdviceView(const View& view) : view_(view), advice_(view.report()) {}
+AdviceView::AdviceView(const View& view) : view_(view), advice_(view.report()), timed_(view) {}
 
 const store::Section* AdviceView::section(const store::Rule& rule) const {
   const auto found = std::ranges::find(view_.sections(), rule.section, &store::Section::name);
@@ -21,10 +21,10 @@ void AdviceView::each_finding(store::Id launch,
 std::vector<RankedFinding> AdviceView::ranked() const {
   std::vector<store::Id> launches;
   view_.each_launch([&](const store::Launch& launch) { launches.push_back(launch.id); });
-  return ranked(launches);
+  return ranked(launches, true);
 }
 
-std::vector<RankedFinding> AdviceView::ranked(const std::vector<store::Id>& launches) const {
+std::vector<RankedFinding> AdviceView::ranked(const std::vector<store::Id>& launches, bool with_timed) const {
   struct Group {
     RankedFinding finding;
     double launch_ns = 0;
@@ -36,13 +36,17 @@ std::vector<RankedFinding> AdviceView::ranked(const std::vector<store::Id>& laun
   std::map<std::pair<store::Id, store::Id>, Group> groups;
   for (const store::Id id : launches) {
     const store::Launch launch = view_.report().launch(id);
+    TimedLaunches::Share more = timed_.behind(id);
+    if (!with_timed || more.is_uneven) more = {};
     each_finding(launch.id, [&](const store::Finding& finding) {
       auto& [group, launch_ns, saved_ns] = groups[{launch.kernel, finding.rule}];
       if (group.launches.empty() || weight(finding) > weight(group.total)) group.total = finding;
       group.kernel = launch.kernel;
       group.launches.push_back(launch.id);
-      launch_ns += finding.launch_ns;
-      saved_ns += finding.saved_ns.value_or(0);
+      group.timed += more.launches;
+      launch_ns += finding.launch_ns + more.ns;
+      saved_ns += finding.saved_ns.value_or(0) *
+                  (more.ns > 0 && finding.launch_ns > 0 ? 1 + (more.ns / finding.launch_ns) : 1);
     });
   }
   std::vector<RankedFinding> result;

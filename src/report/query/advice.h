@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/query/view.h"
+#include "report/query/timed_launches.h"
 #include "report/store/advice.h"
 
 namespace kprof::query {
@@ -9,7 +9,8 @@ namespace kprof::query {
 struct RankedFinding {
   store::Id kernel = 0;
   std::vector<store::Id> launches;
-  store::Finding total;  // the times are sums; the rest is from the launch that could save most
+  store::Finding total;     // the times are sums; the rest is from the launch that could save most
+  std::uint64_t timed = 0;  // further launches like them, which were only timed, and are in the sums
 };
 
 // The advice that belongs to a view's launches and sections. The view must outlive it.
@@ -21,16 +22,17 @@ class AdviceView {
   const std::map<store::Id, store::Rule>& rules() const { return advice_.rules; }
   // The view's section that a rule belongs to; null if the rule is not shown.
   const store::Section* section(const store::Rule& rule) const;
-  double kernel_ns() const { return advice_.kernel_ns(); }
+  double kernel_ns() const { return advice_.kernel_ns() + timed_.total_ns(); }
 
   void each_finding(store::Id launch, const std::function<void(const store::Finding&)>& visit) const;
   // By the time saved; then what is not worth fixing, and remarks, by the time that their launches take.
   std::vector<RankedFinding> ranked() const;
-  std::vector<RankedFinding> ranked(const std::vector<store::Id>& launches) const;
+  std::vector<RankedFinding> ranked(const std::vector<store::Id>& launches, bool with_timed = false) const;
 
  private:
   const View& view_;
   store::Advice advice_;
+  TimedLaunches timed_;
 };
 
 }  // namespace kprof::query

@@ -1,10 +1,9 @@
 #include "report/query/cost.h"
 
+#include "report/query/bound.h"
+
 namespace kprof::query {
 namespace {
-
-// Below this share of its peak, no unit is what holds a kernel up.
-constexpr double kBusyPercent = 60;
 
 std::optional<Spread> numbers_of(const View& view, const Fold& fold, std::string_view name) {
   const auto value = fold.values.find(view.report().metric_named(name));
@@ -23,14 +22,18 @@ std::optional<Cost> cost_of(const View& view, const Fold& fold) {
 }
 
 std::optional<Bottleneck> bottleneck_of(const View& view, const Fold& fold) {
-  const auto compute = numbers_of(view, fold, "compute_throughput");
-  const auto memory = numbers_of(view, fold, "memory_throughput");
-  const auto dram = numbers_of(view, fold, "dram_throughput");
-  if (!compute || !memory) return std::nullopt;
-  const double busiest = std::max(compute->median, memory->median);
-  if (busiest < kBusyPercent) return Bottleneck{"Latency", busiest};
-  if (compute->median > memory->median) return Bottleneck{"Compute", busiest};
-  return Bottleneck{dram && dram->median + 1 >= memory->median ? "DRAM" : "Caches", busiest};
+  const auto median = [&](std::string_view name) {
+    const auto numbers = numbers_of(view, fold, name);
+    return numbers ? std::optional(numbers->median) : std::nullopt;
+  };
+  const std::optional<Verdict> verdict = judge(median, {});
+  if (!verdict) return std::nullopt;
+  const Bound bound = verdict->bound;
+  return Bottleneck{bound == Bound::dram      ? "DRAM"
+                    : bound <= Bound::l1      ? "Caches"
+                    : bound <= Bound::compute ? "Compute"
+                                              : "Latency",
+                    *verdict->percent_of_roof};
 }
 
 }  // namespace kprof::query

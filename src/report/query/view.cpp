@@ -86,6 +86,7 @@ View::View(const store::Report& report, const Selection& selection, Page page)
       report_(report),
       origins_(std::make_shared<store::Origins>(report)),
       page_(page),
+      order_(selection.order),
       devices_(selection.launches.devices),
       sections_(selection.metrics ? chosen_sections(report, *selection.metrics) : report.sections) {
   if (page == Page::raw) sections_ = {raw_page(report, sections_, !selection.metrics)};

@@ -11,7 +11,13 @@
 
 namespace kprof::query {
 
-enum class Page { details, raw, source, session };
+enum class Page { details, raw, source, session, summary };
+
+// How the summary ranks kernels.
+struct Order {
+  std::string metric = "time";  // or launches, duration or a metric's name; the greatest first
+  std::size_t count = 10;
+};
 
 // Which launches of a report are shown. The default is all of them.
 struct LaunchSelection {
@@ -39,6 +45,7 @@ struct Selection {
   LaunchSelection launches;
   std::optional<Metrics> metrics;
   TraceSelection trace;
+  Order order;
 };
 
 struct TraceView {
@@ -76,6 +83,7 @@ class View {
   const TraceView* trace() const { return trace_.get(); }
   bool has_profile() const { return has_profile_; }
   Page page() const { return page_; }
+  const Order& order() const { return order_; }
   // The raw page is one section, with its metrics in ASCII order.
   const std::vector<store::Section>& sections() const { return sections_; }
   // Scripts read the CSV rows of --metrics by position, and ncu sorts them by name.
@@ -98,6 +106,7 @@ class View {
   std::shared_ptr<const TraceView> trace_;
   bool has_profile_ = true;
   Page page_;
+  Order order_;
   std::map<store::Id, bool> selected_kernels_;
   std::vector<bool> selected_launches_;  // in the order of their ids
   std::vector<std::int32_t> devices_;

@@ -30,15 +30,8 @@ std::string format_share(double part, double whole) {
 std::string place(const store::BlamedLine& line) { return line.file + ":" + std::to_string(line.number); }
 
 void write_paragraph(const std::string& text, std::ostream& out) {
-  std::istringstream words(printable(text));
-  std::string line;
-  for (std::string word; words >> word;) {
-    if (!line.empty() && kIndent + line.size() + 1 + word.size() > kWidth) {
-      out << std::string(kIndent, ' ') << std::exchange(line, "") << '\n';
-    }
-    line += (line.empty() ? "" : " ") + word;
-  }
-  if (!line.empty()) out << std::string(kIndent, ' ') << line << '\n';
+  for (const std::string& line : wrapped(text, kWidth - kIndent))
+    out << std::string(kIndent, ' ') << line << '\n';
 }
 
 void write_heading(const View& view, const AdviceView& advice, const RankedFinding& finding, double kernel_ns,
@@ -93,7 +86,20 @@ std::string describe_gain(const RankedFinding& finding) {
     return "not worth fixing" + (total.capped_by.empty() ? "" : "; limit: " + total.capped_by);
   }
   return "up to " + format_time(*total.saved_ns) + ", " + format_share(*total.saved_ns, total.launch_ns) +
-         " of " + format_count(finding.launches.size(), "launch", "launches");
+         " of " + format_count(finding.launches.size() + finding.timed, "launch", "launches");
+}
+
+std::vector<std::string> wrapped(const std::string& text, std::size_t width) {
+  std::istringstream words(printable(text));
+  std::vector<std::string> lines;
+  for (std::string word; words >> word;) {
+    if (lines.empty() || lines.back().size() + 1 + word.size() > width) {
+      lines.push_back(word);
+    } else {
+      lines.back() += " " + word;
+    }
+  }
+  return lines;
 }
 
 double percent_of(double part, double whole) { return whole > 0 ? 100 * part / whole : 0; }

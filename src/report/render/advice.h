@@ -8,6 +8,9 @@ namespace kprof::render {
 using query::AdviceView;
 using query::RankedFinding;
 
+// Printable lines, broken between words.
+std::vector<std::string> wrapped(const std::string& text, std::size_t width);
+
 // 0 if `whole` is.
 double percent_of(double part, double whole);
 

@@ -10,6 +10,7 @@
 #include "report/render/formats.h"
 #include "report/render/overviews.h"
 #include "report/render/source_data.h"
+#include "report/render/summary.h"
 #include "report/render/trace_formats.h"
 
 namespace kprof::render {
@@ -261,6 +262,10 @@ void write_profile(const View& view, const Style& style, std::ostream& out) {
 }  // namespace
 
 std::vector<store::Message> write_csv(const View& view, const Style& style, std::ostream& out) {
+  if (view.page() == Page::summary) {
+    write_ranking_csv(view, query::rank_kernels(view), out);
+    return {};
+  }
   if (view.has_profile()) write_profile(view, style, out);
   return view.trace() != nullptr ? write_trace_csv(*view.trace(), out) : std::vector<store::Message>();
 }

@@ -18,6 +18,8 @@ struct Style {
   // What the source page lists.
   bool source_lines = false;
   bool source_instructions = true;
+  bool colour = false;
+  bool fits_screen = false;  // of a profile with many kernels, text shows only the summary
 };
 
 // As the style asks; `usual` is the format's own choice.

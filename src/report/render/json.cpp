@@ -7,6 +7,7 @@
 #include "report/render/formats.h"
 #include "report/render/json_values.h"
 #include "report/render/source_data.h"
+#include "report/render/summary.h"
 #include "report/render/trace_formats.h"
 
 namespace kprof::render {
@@ -100,13 +101,6 @@ Json metrics_json(const View& view, const store::Launch& launch) {
   return metrics;
 }
 
-Json kernel_json(const names::KernelName& kernel) {
-  return {{"short", kernel.short_name},
-          {"function", kernel.function},
-          {"demangled", kernel.demangled},
-          {"mangled", kernel.mangled}};
-}
-
 Json ranges_json(const View& view, const store::Launch& launch) {
   Json list = Json::array();
   for (const auto& [domain, name, start_end] :
@@ -169,6 +163,7 @@ Json finding_json(const View& view, const store::Rule& rule, const RankedFinding
           {"title", rule.title},
           {"kernel", kernel_json(view.report().kernels.at(finding.kernel))},
           {"launches", finding.launches},
+          {"timed_launches", finding.timed},
           {"launches_ns", total.launch_ns},
           {"saved_ns", total.saved_ns ? Json(*total.saved_ns) : Json()},
           {"percent_of_launches", share_of(total.launch_ns)},
@@ -246,6 +241,7 @@ Json trace_json(const store::Trace& trace) {
     all.dropped_work += coverage.dropped_work;
     all.untimed_work += coverage.untimed_work;
     all.dropped_os_calls += coverage.dropped_os_calls;
+    all.lost_samples += coverage.lost_samples;
     all.cut_short |= trace.is_cut_short(process);
   }
   return {{"cuda", settings.cuda},
@@ -257,7 +253,10 @@ Json trace_json(const store::Trace& trace) {
           {"cut_short", all.cut_short || !trace.report.run.ending},
           {"dropped_work", all.dropped_work},
           {"untimed_work", all.untimed_work},
-          {"dropped_os_calls", all.dropped_os_calls}};
+          {"dropped_os_calls", all.dropped_os_calls},
+          {"counters", settings.counters},
+          {"samples", trace.sample_count()},
+          {"lost_samples", all.lost_samples}};
 }
 
 void write_launches(const View& view, std::ostream& out) {
@@ -276,6 +275,7 @@ void write_launches(const View& view, std::ostream& out) {
 
 void write_json(const View& view, std::ostream& out) {
   const store::Report& report = view.report();
+  const auto ranking = view.page() == Page::summary ? std::optional(query::rank_kernels(view)) : std::nullopt;
   const auto member = [&](const char* name, const Json& json) {
     out << ",\n\"" << name << "\":" << dump(json);
   };
@@ -283,6 +283,10 @@ void write_json(const View& view, std::ostream& out) {
   member("run", run_json(report.run));
   member("processes", processes_json(report));
   member("devices", devices_json(report));
+  if (ranking) {
+    member("summary", summary_json(*ranking));
+    member("ranking", ranking_json(view, *ranking));
+  }
   if (const query::TraceView* trace = view.trace()) {
     member("trace", trace_json(trace->whole));
     write_trace_json(*trace, out << ",\n\"tables\":");

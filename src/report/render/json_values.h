@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/base/mapped.h"
+#include "common/names/kernel_name.h"
 #include "report/store/model.h"
 
 namespace kprof {
@@ -18,6 +19,13 @@ inline std::string dump(const Json& json, int indent = -1) {
 template <class T>
 Json unless_empty(const T& value) {
   return value == T{} ? Json() : Json(value);
+}
+
+inline Json kernel_json(const names::KernelName& kernel) {
+  return {{"short", kernel.short_name},
+          {"function", kernel.function},
+          {"demangled", kernel.demangled},
+          {"mangled", kernel.mangled}};
 }
 
 inline Json message_json(const store::Message& said) {

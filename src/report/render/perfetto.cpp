@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <ostream>
 #include <utility>
 
@@ -55,6 +56,7 @@ class Timeline {
     events_.each_range([&](const store::NvtxRange& range) { add_range(range); });
     events_.each_work({.with_calls = true, .by_start = true}, [&](const GpuWork& work) { add_work(work); });
     statistics::each_memory_level(events_, [&](const statistics::MemoryLevel& level) { add_memory(level); });
+    add_samples();
     out_ << "\n]}\n";
   }
 
@@ -186,6 +188,26 @@ class Timeline {
                              " context " + std::to_string(pool.context);
     put(event_at("C", "memory", pool.process, trace_.pid(pool.process), level.time, name)
             .add("args", Members().add("bytes", level.in_use)));
+  }
+
+  // A track for each counter, in percent of its peak.
+  void add_samples() {
+    constexpr std::array kTitles = {"SMs active",   "DRAM reads", "DRAM writes", "Instruction issue",
+                                    "Tensor cores", "L2",         "Warps"};
+    const std::map<store::Gpu, sampled::Counts> peaks = trace_.peak_rates();
+    trace_.each_sample([&](const store::Sample& sample) {
+      const auto peak = peaks.find({sample.process, sample.device});
+      const bool is_shown = sample.end >= events_.filter.from && sample.start <= events_.filter.to &&
+                            events_.has_process(sample.process);
+      for (std::size_t at = 0; is_shown && peak != peaks.end() && at < kTitles.size(); ++at) {
+        const double percent =
+            100 * sample.counts[at] / static_cast<double>(sample.duration()) / peak->second[at];
+        if (!std::isfinite(percent)) continue;
+        put(event_at("C", "counters", sample.process, trace_.pid(sample.process), sample.start,
+                     fmt::format("GPU {} {}", sample.device, kTitles[at]))
+                .add("args", Members().add_json("%", fmt::format("{:.1f}", percent))));
+      }
+    });
   }
 
   const statistics::Selection& events_;

@@ -7,10 +7,13 @@
 #include "report/render/formats.h"
 #include "report/render/overviews.h"
 #include "report/render/source_text.h"
+#include "report/render/summary.h"
 #include "report/render/trace_formats.h"
 
 namespace kprof::render {
 namespace {
+
+constexpr std::size_t kMostKernelsOnScreen = 10;
 
 struct Line {
   std::string label;
@@ -140,7 +143,10 @@ void write_origin(const View& view, const Fold& fold, Summary summary, std::ostr
   }
   if (origin.stack == 0) return;
   out << "  launched from\n";
-  write_stack(view.origins().stack_lines(origin.stack), kMostFrames, out);
+  // A framework's native frames would use up the room.
+  std::vector<store::Frame> frames = view.origins().stack(origin.stack);
+  if (std::ranges::any_of(frames, store::is_python)) std::erase_if(frames, std::not_fn(store::is_python));
+  write_stack(mapped(frames, [](const store::Frame& frame) { return describe(frame); }), kMostFrames, out);
 }
 
 void write_block(const View& view, const Fold& fold, const Style& style, std::ostream& out) {
@@ -162,16 +168,28 @@ void write_block(const View& view, const Fold& fold, const Style& style, std::os
 }  // namespace
 
 void write_text(const View& view, const Style& style, std::ostream& out) {
+  if (view.page() == Page::summary)
+    return write_text(describe_summary(view, query::rank_kernels(view)), style.colour, out);
   if (view.trace() != nullptr) write_trace_text(*view.trace(), out);
   if (!view.has_profile() && view.trace()->is_overview) write_part(describe_ranks(view), out);
   if (view.page() == Page::session) return write_text(describe_session(view), false, out);
   if (view.totals().launches == 0) return;
+  const query::Ranking ranking = view.page() == Page::details ? query::rank_kernels(view) : query::Ranking();
+  if (style.fits_screen && ranking.kernel_count > kMostKernelsOnScreen) {
+    write_text(describe_summary(view, ranking), style.colour, out);
+    out << '\n'
+        << printable(summarize(view))
+        << "\n--page details shows every kernel's metrics and advice, and -k NAME one's. Save a report with "
+           "-o to ask again.\n";
+    return;
+  }
   each_fold(view, style.summary, [&](const Fold& fold) { write_block(view, fold, style, out); });
   if (view.page() == Page::details) write_size_fits(view, out);
   write_part(describe_tallies(view), out);
   write_part(describe_ranks(view), out);
   write_advice(view, out);
   out << '\n' << printable(summarize(view)) << '\n';
+  if (ranking.kernel_count > 1) write_text(describe_summary(view, ranking), style.colour, out);
 }
 
 }  // namespace kprof::render

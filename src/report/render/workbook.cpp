@@ -169,9 +169,10 @@ void add_advice(const View& view, Workbook& book) {
   const AdviceView advice(view);
   book.begin_sheet("advice", {"Kernel", "Rule", "Launches", "Their time (ns)", "Could save (ns)", "File",
                               "Line", "Evidence", "Change", "Link"});
-  for (const auto& [kernel, launches, total] : advice.ranked()) {
-    book.add({view.report().kernels.at(kernel).short_name, advice.rule(total).title, number(launches.size()),
-              total.launch_ns, total.saved_ns ? Entry(*total.saved_ns) : Entry(),
+  for (const auto& [kernel, launches, total, timed] : advice.ranked()) {
+    book.add({view.report().kernels.at(kernel).short_name, advice.rule(total).title,
+              number(launches.size() + timed), total.launch_ns,
+              total.saved_ns ? Entry(*total.saved_ns) : Entry(),
               total.line ? Entry(total.line->file) : Entry(),
               total.line ? number(total.line->number) : Entry(), total.evidence, total.change, total.link});
   }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/base/command.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "report/statistics/gpu_use.h"
+#include "report/statistics/replay_command.h"
 #include "report/statistics/rows.h"
 
 namespace kprof::statistics {
@@ -22,7 +22,6 @@ constexpr std::int64_t kLeastPageableBytes = 1'000'000;
 constexpr std::int64_t kLeastNeedlessWaits = 10;
 constexpr Nanoseconds kAtOnce = 50'000;
 constexpr std::size_t kTopKernels = 3;
-constexpr std::int64_t kMostLaunchesToProfile = 500;
 
 double share(std::int64_t part, std::int64_t whole) {
   return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
@@ -140,33 +139,31 @@ void find_needless_waits(const Selection& events, std::vector<Finding>& found) {
 }
 
 void find_top_kernels(const Selection& events, std::vector<Finding>& found) {
-  const store::Report& report = events.trace.report;
-  // -k names functions, each with all its instantiations.
-  std::map<std::string_view, std::pair<Nanoseconds, std::int64_t>> functions;
+  std::map<Id, std::pair<Nanoseconds, double>> kernels;
   Nanoseconds all = 0;
   events.each_work({{store::WorkKind::kernel}}, [&](const store::GpuWork& work) {
-    auto& [time, launches] = functions[report.kernels.at(work.kernel).function];
+    auto& [time, launches] = kernels[work.kernel];
     time += work.duration();
     ++launches;
     all += work.duration();
   });
-  if (functions.empty()) return;
-  std::multimap<Nanoseconds, std::string_view, std::greater<>> top;
-  for (const auto& [function, totals] : functions) top.emplace(totals.first, function);
+  std::multimap<Nanoseconds, Id, std::greater<>> top;
+  for (const auto& [kernel, totals] : kernels) top.emplace(totals.first, kernel);
   while (top.size() > kTopKernels) top.erase(std::prev(top.end()));
-  Finding finding{"top_kernels", 0, "", "kprof"};
-  std::int64_t launches = 0;
-  for (const auto& [time, function] : top) {
+  if (top.empty()) return;
+  Finding finding{"top_kernels"};
+  std::vector<WantedKernel> wanted;
+  for (const auto& [time, kernel] : top) {
     finding.time += time;
-    finding.advice += " -k " + shell_word(std::string(function));
-    launches += functions.at(function).second;
+    wanted.push_back({kernel, static_cast<double>(time) / kernels.at(kernel).second});
   }
-  if (launches > kMostLaunchesToProfile) finding.advice += " -c " + std::to_string(kMostLaunchesToProfile);
-  if (!events.trace.settings.from_start) finding.advice += " --profile-from-start off";
-  finding.advice += " -- " + joined(report.run.command, " ", shell_word);
+  const EachLaunch launches = launches_of(events.trace);
+  finding.advice =
+      replay_command(events.trace, launches, find_steady_states(events.trace, launches), wanted, "");
   finding.text = "The top " +
                  (top.size() == 1 ? "kernel takes " : std::to_string(top.size()) + " kernels take ") +
-                 percent(finding.time, all) + " of the " + time_text(all) + " that kernels ran. To see why:";
+                 percent(finding.time, all) + " of the " + time_text(all) + " that kernels ran." +
+                 (finding.advice.empty() ? "" : " To see why:");
   found.push_back(finding);
 }
 

@@ -152,6 +152,13 @@ void remark_on_losses(const store::Trace& trace, Id process, std::vector<Message
              " had no end time, and went uncounted",
          "Work that faults or is still running as the process ends has none. Synchronise before exiting.");
   }
+  if (coverage.lost_samples > 0) {
+    messages.push_back({Severity::note, "lost_samples",
+                        "the GPU's buffer filled, and about " +
+                            format_count(coverage.lost_samples, "sample", "samples") + " of " + name +
+                            " went uncounted. The values rest on the others",
+                        "Leave a CPU core free for kprof's sampling thread."});
+  }
   if (coverage.dropped_os_calls > 0) {
     warn("dropped_os_calls",
          "kprof dropped " +

@@ -136,7 +136,7 @@ class Messages {
 };
 
 // The merged trace begins with the earliest.
-std::int64_t begin_trace(const std::vector<Input>& inputs, Database& database) {
+std::int64_t begin_trace(const std::vector<Input>& inputs, Writer& writer) {
   TraceSettings all{.from_start = true, .started_unix_ns = INT64_MAX};
   for (const Input& input : inputs) {
     if (!input.trace) return 0;
@@ -145,10 +145,11 @@ std::int64_t begin_trace(const std::vector<Input>& inputs, Database& database) {
            all.osrt || input.trace->osrt,
            all.from_start && input.trace->from_start,
            all.call_stacks || input.trace->call_stacks,
-           std::min(all.started_unix_ns, input.trace->started_unix_ns)};
+           std::min(all.started_unix_ns, input.trace->started_unix_ns),
+           all.counters || input.trace->counters,
+           all.top || input.trace->top};
   }
-  database.run("INSERT INTO trace VALUES (?, ?, ?, ?, ?, ?)", all.cuda, all.nvtx, all.osrt, all.from_start,
-               all.call_stacks, all.started_unix_ns);
+  writer.describe_trace(all);
   return all.started_unix_ns;
 }
 
@@ -168,7 +169,7 @@ Report merge(const std::vector<std::string>& paths, PendingFile& merged) {
   Messages messages;
   Ending ending;
   Database& database = writer.database();
-  const std::int64_t began = begin_trace(inputs, database);
+  const std::int64_t began = begin_trace(inputs, writer);
   RowCopier copier(database, {"run", "trace", "messages"});
   for (const Input& input : inputs) {
     const Report report = Report::open(input.path);

@@ -61,6 +61,7 @@ struct Device {
   std::uint32_t passes = 0;
   std::uint64_t min_clock_hz = 0;  // 0 if none was seen
   std::uint64_t max_clock_hz = 0;
+  std::uint32_t multiprocessors = 0;  // only in a trace; a profile has the metric sm_count
 };
 
 struct Metric {

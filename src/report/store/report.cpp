@@ -183,13 +183,13 @@ void Report::read_processes() {
   });
   database_.each_row(
       "SELECT id, process, ordinal, name, chip, compute_capability, memory_bytes, counter_access, passes, "
-      "min_clock_hz, max_clock_hz FROM devices",
+      "min_clock_hz, max_clock_hz, multiprocessors FROM devices",
       [&](Columns& row) {
         const Id id = row.integer();
         Device& device = devices[id];
         row.into(device.process, device.ordinal, device.name, device.chip, device.compute_capability,
                  device.memory_bytes, device.counter_access, device.passes, device.min_clock_hz,
-                 device.max_clock_hz);
+                 device.max_clock_hz, device.multiprocessors);
         resolve(processes, device.process);
         device_values_[id] =
             read_values("SELECT metric, value, reason, remark FROM device_values WHERE device = ?", id);

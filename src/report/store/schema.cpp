@@ -195,6 +195,19 @@ CREATE VIEW v_trace_kernels AS
   SELECT kernels.short AS kernel, kernels.demangled AS signature, host, rank, pid, device, stream,
          start_ns, end_ns - start_ns AS duration_ns
   FROM trace_work JOIN kernels ON kernels.id = trace_work.kernel JOIN processes ON processes.id = process;
+)sql",
+                                    R"sql(
+ALTER TABLE devices ADD COLUMN multiprocessors INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trace ADD COLUMN counters INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trace ADD COLUMN top INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trace_processes ADD COLUMN lost_samples INTEGER NOT NULL DEFAULT 0;
+-- What a whole GPU counted, or with `is_capacity` the most that it could have. NULL if the chip does not sample it.
+CREATE TABLE trace_samples (
+  process INTEGER NOT NULL REFERENCES processes, device INTEGER NOT NULL, is_capacity INTEGER NOT NULL,
+  start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL, sm_cycles NUMERIC, dram_read_bytes NUMERIC,
+  dram_write_bytes NUMERIC, instructions NUMERIC, tensor_cycles NUMERIC, l2_sectors NUMERIC, warp_cycles NUMERIC,
+  PRIMARY KEY (is_capacity, process, device, start_ns)
+) WITHOUT ROWID;
 )sql"};
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "report/store/trace.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace kprof::store {
@@ -41,20 +43,24 @@ std::string select_work(const WorkQuery& query) {
 
 bool is_trace(const Report& report) { return report.database().integer("SELECT count(*) FROM trace") > 0; }
 
+bool is_top(const Report& report) { return report.database().integer("SELECT top FROM trace") != 0; }
+
 Trace::Trace(const Report& traced) : report(traced), origins(traced), database_(traced.database()) {
-  database_.each_row("SELECT cuda, nvtx, osrt, from_start, call_stacks, started_unix_ns FROM trace",
-                     [&](Columns& row) {
-                       row.into(settings.cuda, settings.nvtx, settings.osrt, settings.from_start,
-                                settings.call_stacks, settings.started_unix_ns);
-                     });
+  database_.each_row(
+      "SELECT cuda, nvtx, osrt, from_start, call_stacks, started_unix_ns, counters, top FROM trace",
+      [&](Columns& row) {
+        row.into(settings.cuda, settings.nvtx, settings.osrt, settings.from_start, settings.call_stacks,
+                 settings.started_unix_ns, settings.counters, settings.top);
+      });
   for (const auto& [id, process] : report.processes) {
     Coverage& own = coverage[id];
     const auto read = [&](Columns& row) {
       row.into(own.dropped_work, own.untimed_work, own.dropped_os_calls, own.paging_gap, own.cut_short,
-               own.profiler_started);
+               own.profiler_started, own.lost_samples);
     };
     database_.each_row(
-        "SELECT dropped_work, untimed_work, dropped_os_calls, paging_gap, cut_short, profiler_started "
+        "SELECT dropped_work, untimed_work, dropped_os_calls, paging_gap, cut_short, profiler_started, "
+        "lost_samples "
         "FROM trace_processes WHERE process = ?",
         read, id);
   }
@@ -150,6 +156,50 @@ void Trace::each_memory_change(const Visitor<MemoryChange>& visit) const {
         require(coverage.contains(change.process));
         visit(change);
       });
+}
+
+void Trace::read_samples(bool capacities, const Visitor<Sample>& visit) const {
+  const auto read = [&](Columns& row) {
+    Sample sample;
+    read_event(row, sample);
+    row.into(sample.device);
+    for (double& count : sample.counts) {
+      const Field value = row.field();
+      const auto* whole = std::get_if<std::int64_t>(&value);
+      const auto* real = std::get_if<double>(&value);
+      count = whole != nullptr ? static_cast<double>(*whole) : real != nullptr ? *real : NAN;
+      if (!std::isfinite(count) || count < 0) count = NAN;
+    }
+    if (sample.duration() > 0) visit(sample);
+  };
+  database_.each_row(
+      "SELECT process, start_ns, end_ns, 0, device, sm_cycles, dram_read_bytes, dram_write_bytes, "
+      "instructions, "
+      "tensor_cycles, l2_sectors, warp_cycles FROM trace_samples WHERE is_capacity = ? "
+      "ORDER BY process, device, start_ns",
+      read, capacities);
+}
+
+void Trace::each_sample(const Visitor<Sample>& visit) const { read_samples(false, visit); }
+
+void Trace::each_capacity(const Visitor<Sample>& visit) const { read_samples(true, visit); }
+
+std::uint64_t Trace::sample_count() const {
+  return database_.integer("SELECT count(*) FROM trace_samples WHERE is_capacity = 0");
+}
+
+std::map<Gpu, sampled::Counts> Trace::peak_rates() const {
+  std::map<Gpu, sampled::Counts> rates;
+  std::map<Gpu, double> times;
+  each_capacity([&](const Sample& capacity) {
+    const Gpu gpu{capacity.process, capacity.device};
+    times[gpu] += static_cast<double>(capacity.duration());
+    std::ranges::transform(rates[gpu], capacity.counts, rates[gpu].begin(), std::plus());
+  });
+  for (auto& [gpu, counts] : rates) {
+    for (double& count : counts) count /= times[gpu];
+  }
+  return rates;
 }
 
 std::string Trace::device_name(Id process, std::int32_t ordinal) const {

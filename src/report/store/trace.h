@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "common/base/sampled.h"
 #include "report/store/origins.h"
 
 namespace kprof::store {
@@ -93,6 +94,15 @@ struct MemoryChange {
   std::uint32_t correlation = 0;
 };
 
+// What a whole GPU's counters counted in a few microseconds. It has no name.
+struct Sample : TraceEvent {
+  std::int32_t device = 0;
+  sampled::Counts counts{};
+};
+
+// A process, and a device's ordinal in it.
+using Gpu = std::pair<Id, std::int32_t>;
+
 struct TraceSettings {
   bool cuda = false;
   bool nvtx = false;
@@ -100,6 +110,8 @@ struct TraceSettings {
   bool from_start = false;
   bool call_stacks = false;
   std::int64_t started_unix_ns = 0;
+  bool counters = false;
+  bool top = false;
 };
 
 // How much of a process was recorded.
@@ -110,6 +122,7 @@ struct Coverage {
   std::string paging_gap;  // why unified memory's migrations could not be recorded
   bool cut_short = false;
   bool profiler_started = false;
+  std::uint64_t lost_samples = 0;
 };
 
 struct Thread {
@@ -118,6 +131,7 @@ struct Thread {
 };
 
 bool is_trace(const Report& report);
+bool is_top(const Report& report);
 
 // A trace for reading. Events are streamed from the file, in no particular order unless one is named, and a
 // visitor must not start the same stream again. The report must outlive it. Throws DatabaseError on finding
@@ -138,6 +152,13 @@ class Trace {
   void each_work(const WorkQuery& query, const Visitor<GpuWork>& visit) const;
   // In order of time.
   void each_memory_change(const Visitor<MemoryChange>& visit) const;
+  // Each GPU's in order of time.
+  void each_sample(const Visitor<Sample>& visit) const;
+  // The most that some of them could have counted, in the same order.
+  void each_capacity(const Visitor<Sample>& visit) const;
+  std::uint64_t sample_count() const;
+  // The most that each sampled GPU could count in a nanosecond.
+  std::map<Gpu, sampled::Counts> peak_rates() const;
 
   std::int32_t pid(Id process) const { return report.processes.at(process).pid; }
   // "NVIDIA H100 (0)"
@@ -157,6 +178,7 @@ class Trace {
  private:
   void read_event(Columns& row, TraceEvent& event) const;
   HostCall read_call(Columns& row) const;
+  void read_samples(bool capacities, const Visitor<Sample>& visit) const;
 
   Database& database_;
 };

@@ -42,8 +42,9 @@ void Writer::set_origin(Id launch, Origin origin) {
 }
 
 void Writer::describe_trace(const TraceSettings& settings) {
-  execute("INSERT INTO trace VALUES (?, ?, ?, ?, ?, ?)", settings.cuda, settings.nvtx, settings.osrt,
-          settings.from_start, settings.call_stacks, settings.started_unix_ns);
+  execute("INSERT INTO trace VALUES (?, ?, ?, ?, ?, ?, ?, ?)", settings.cuda, settings.nvtx, settings.osrt,
+          settings.from_start, settings.call_stacks, settings.started_unix_ns, settings.counters,
+          settings.top);
 }
 
 void Writer::begin_trace_of(Id process) {
@@ -53,9 +54,10 @@ void Writer::begin_trace_of(Id process) {
 void Writer::add_losses(Id process, const Coverage& more) {
   execute(
       "UPDATE trace_processes SET dropped_work = dropped_work + ?1, untimed_work = untimed_work + ?2, "
-      "dropped_os_calls = dropped_os_calls + ?3, paging_gap = iif(?4 = '', paging_gap, ?4) WHERE process = "
-      "?5",
-      more.dropped_work, more.untimed_work, more.dropped_os_calls, more.paging_gap, process);
+      "dropped_os_calls = dropped_os_calls + ?3, paging_gap = iif(?4 = '', paging_gap, ?4), "
+      "lost_samples = lost_samples + ?5 WHERE process = ?6",
+      more.dropped_work, more.untimed_work, more.dropped_os_calls, more.paging_gap, more.lost_samples,
+      process);
 }
 
 void Writer::end_trace_of(Id process, bool cut_short, bool profiler_started) {
@@ -94,6 +96,14 @@ void Writer::add_work(Id serial, const GpuWork& work) {
           work.device, work.context, work.stream, work.amount, work.grid[0], work.grid[1], work.grid[2],
           work.block[0], work.block[1], work.block[2], work.registers, work.static_shared,
           work.dynamic_shared, work.graph, work.source, work.destination);
+}
+
+void Writer::add_sample(const Sample& sample, bool is_capacity) {
+  const auto insert = [&](auto... counts) {
+    execute("INSERT OR IGNORE INTO trace_samples VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", sample.process,
+            sample.device, is_capacity, sample.start, sample.end, counts...);
+  };
+  std::apply(insert, sample.counts);
 }
 
 void Writer::add_memory_change(const MemoryChange& change) {

@@ -66,9 +66,9 @@ void Writer::set_totals(Id process, std::uint64_t launches_seen, const std::vect
 }
 
 Id Writer::add_device(const Device& device) {
-  return execute("INSERT INTO devices VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL) RETURNING id",
+  return execute("INSERT INTO devices VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?) RETURNING id",
                  device.process, device.ordinal, device.name, device.chip, device.compute_capability,
-                 device.memory_bytes, device.counter_access, device.passes);
+                 device.memory_bytes, device.counter_access, device.passes, device.multiprocessors);
 }
 
 void Writer::add_clock(Id device, std::uint64_t hz) {

@@ -62,6 +62,7 @@ class Writer {
   void add_range(const NvtxRange& range);
   // `serial` counts the work of its process.
   void add_work(Id serial, const GpuWork& work);
+  void add_sample(const Sample& sample, bool is_capacity);
   void add_memory_change(const MemoryChange& change);
 
   // Keeps other threads' rows and commits out while it lives.

@@ -175,10 +175,34 @@ static void many() {
   CHECK(cudaDeviceSynchronize());
 }
 
+static __global__ void multiply_add(float* results) {
+  float values[] = {0, 1, 2, 3};
+  for (int round = 0; round < 1000; ++round) {
+    for (float& value : values) value = (value * 1.01F) + static_cast<float>(threadIdx.x);
+  }
+  results[(blockIdx.x * blockDim.x) + threadIdx.x] = values[0] + values[1] + values[2] + values[3];
+}
+
+// Each step has a kernel that reads 512 MiB, one that only computes, one that waits in one block, and a short
+// one.
+static void steps() {
+  constexpr std::size_t kCount = 256 * kMiB / sizeof(float);
+  float* arrays[3] = {};
+  for (float*& array : arrays) CHECK(cudaMalloc(&array, kCount * sizeof(float)));
+  for (int step = 0; step < 1000; ++step) {
+    launch(shape(kCount / kThreads), vector_add, arrays[0], arrays[1], arrays[2], kCount);
+    launch(shape(4096), multiply_add, arrays[2]);
+    launch(shape(1), busy, kMillisecond / 20);
+    launch(shape(1), tiny);
+  }
+  for (float* array : arrays) CHECK(cudaFree(array));
+}
+
 int main(int argc, char** argv) {
-  return run_scenarios(argc, argv,
-                       {SCENARIO(managed_add), SCENARIO(ranges), SCENARIO(overlap_and_graph),
-                        SCENARIO(copies_and_leak), SCENARIO(pools), SCENARIO(reset), SCENARIO(wasteful),
-                        SCENARIO(careless), SCENARIO(profiled_part), SCENARIO(gpu_fault), SCENARIO(many),
-                        Scenario{"killed", signalled<SIGKILL>}, Scenario{"terminated", signalled<SIGTERM>}});
+  return run_scenarios(
+      argc, argv,
+      {SCENARIO(managed_add), SCENARIO(ranges), SCENARIO(overlap_and_graph), SCENARIO(copies_and_leak),
+       SCENARIO(pools), SCENARIO(reset), SCENARIO(wasteful), SCENARIO(careless), SCENARIO(profiled_part),
+       SCENARIO(gpu_fault), SCENARIO(many), SCENARIO(steps), Scenario{"killed", signalled<SIGKILL>},
+       Scenario{"terminated", signalled<SIGTERM>}});
 }

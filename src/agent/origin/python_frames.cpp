@@ -1,0 +1,128 @@
+#include "agent/origin/python_frames.h"
+
+#include <dlfcn.h>
+#include <utf8.h>
+
+#include <cstring>
+#include <optional>
+#include <string_view>
+
+namespace kprof::agent {
+namespace {
+
+constexpr std::size_t kMostFrames = 128;
+constexpr long kLongestText = 4096;
+
+// Offsets within CPython's private structures, on 64-bit systems.
+struct Layout {
+  std::string_view version;
+  int thread_to_frame;
+  int then_to_frame;  // -1 if that is the frame already
+  int previous;
+  int code;
+  int instruction;  // a pointer into the code, or in 3.10 an index
+  int owner;        // -1 if every frame is Python's own
+  int file;         // within the code, and followed by its name
+};
+constexpr std::array kLayouts = {
+    Layout{"3.10.", 24, -1, 24, 32, 96, -1, 104}, Layout{"3.11.", 56, 8, 48, 32, 56, -1, 112},
+    Layout{"3.12.", 56, 0, 8, 0, 56, 70, 112}, Layout{"3.13.", 72, -1, 8, 0, 56, 70, 112}};
+constexpr char kOwnedByC = 3;
+constexpr int kObjectType = 8;
+constexpr int kTypeSize = 32;
+constexpr int kTextState = 32;
+constexpr unsigned kCompactAscii = 0x60;
+
+template <class T = const char*>
+T field(const char* object, int offset) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), object + offset, sizeof value);
+  return value;
+}
+
+template <class Pointer>
+Pointer symbol(const char* name) {
+  return reinterpret_cast<Pointer>(dlsym(RTLD_DEFAULT, name));
+}
+
+// None of these functions allocates or counts references, given what they are given here.
+struct Interpreter {
+  const Layout& layout;
+  const char* code_type = symbol<const char*>("PyCode_Type");
+  int (*is_running)() = symbol<int (*)()>("Py_IsInitialized");
+  const char* (*this_thread)() = symbol<const char* (*)()>("PyGILState_GetThisThreadState");
+  int (*line_at)(const char*, int) = symbol<int (*)(const char*, int)>("PyCode_Addr2Line");
+  const char* (*ascii)(const char*) = symbol<const char* (*)(const char*)>("PyUnicode_AsUTF8");
+  long (*length)(const char*) = symbol<long (*)(const char*)>("PyUnicode_GetLength");
+  char32_t (*character)(const char*, long) = symbol<char32_t (*)(const char*, long)>("PyUnicode_ReadChar");
+
+  std::string text_of(const char* text) const {
+    if ((field<unsigned>(text, kTextState) & kCompactAscii) == kCompactAscii) return ascii(text);
+    std::string bytes;
+    for (long index = 0; index < std::min(length(text), kLongestText); ++index) {
+      const char32_t point = character(text, index);
+      const bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
+      utf8::unchecked::append(is_surrogate ? 0xfffd : point, std::back_inserter(bytes));
+    }
+    return bytes;
+  }
+
+  int offset_in(const char* frame, const char* code) const {
+    if (&layout == kLayouts.data()) return 2 * field<int>(frame, layout.instruction);
+    return static_cast<int>(field(frame, layout.instruction) - (code + field<long>(code_type, kTypeSize)));
+  }
+};
+
+std::optional<Interpreter> find_interpreter() {
+  const auto get_version = symbol<const char* (*)()>("Py_GetVersion");
+  // Builds without a GIL, or that trace references, lay their objects out differently.
+  if (get_version == nullptr || symbol<void*>("_Py_DecRefShared") != nullptr ||
+      symbol<void*>("_Py_ForgetReference") != nullptr) {
+    return std::nullopt;
+  }
+  for (const Layout& layout : kLayouts) {
+    if (std::string_view(get_version()).starts_with(layout.version)) return Interpreter{layout};
+  }
+  return std::nullopt;
+}
+
+const std::optional<Interpreter>& interpreter() {
+  static const std::optional<Interpreter> found = find_interpreter();
+  return found;
+}
+
+}  // namespace
+
+std::array<std::uint64_t, 4> PythonFrame::fingerprint() const {
+  const Interpreter& python = *interpreter();
+  return {reinterpret_cast<std::uint64_t>(code), static_cast<std::uint64_t>(offset),
+          field<std::uint64_t>(code, python.layout.file + 8),
+          std::hash<std::string>()(python.text_of(field(code, python.layout.file)))};
+}
+
+wire::Frame PythonFrame::describe() const {
+  const Interpreter& python = *interpreter();
+  const std::string file = python.text_of(field(code, python.layout.file));
+  const auto line = static_cast<std::uint32_t>(std::max(python.line_at(code, offset), 0));
+  return {file, line, python.text_of(field(code, python.layout.file + 8)), file, line};
+}
+
+bool has_python() { return interpreter().has_value(); }
+
+std::vector<PythonFrame> python_frames() {
+  std::vector<PythonFrame> frames;
+  if (!has_python()) return frames;
+  const Interpreter& python = *interpreter();
+  const Layout& layout = python.layout;
+  const char* thread = python.is_running() != 0 ? python.this_thread() : nullptr;
+  const char* frame = thread != nullptr ? field(thread, layout.thread_to_frame) : nullptr;
+  if (frame != nullptr && layout.then_to_frame >= 0) frame = field(frame, layout.then_to_frame);
+  for (; frame != nullptr && frames.size() < kMostFrames; frame = field(frame, layout.previous)) {
+    if (layout.owner >= 0 && frame[layout.owner] == kOwnedByC) continue;
+    const char* code = field(frame, layout.code);
+    if (field(code, kObjectType) == python.code_type) frames.push_back({code, python.offset_in(frame, code)});
+  }
+  return frames;
+}
+
+}  // namespace kprof::agent

@@ -1,0 +1,139 @@
+#include "report/query/kernel_totals.h"
+
+#include <algorithm>
+
+#include "common/base/text.h"
+
+namespace kprof::query {
+namespace {
+
+template <class Map>
+const auto& heaviest(const Map& weights) {
+  return *std::ranges::max_element(weights, {}, kValues);
+}
+
+bool is_installed(const std::string& file) {
+  const auto is_in = [&](const char* part) { return contains(file, part); };
+  return file.starts_with('<') ||
+         std::ranges::any_of(std::array{"/site-packages/", "/dist-packages/", "/lib/python3.",
+                                        "/lib64/python3.", "/torchinductor_", "/usr/include/",
+                                        "/include/cccl/", "/include/crt/", "/cuda_runtime"},
+                             is_in);
+}
+
+// In Python, the innermost frame outside installed packages. Otherwise the innermost that is the program's
+// own.
+std::optional<store::Frame> users_frame(std::vector<store::Frame> stack, const names::KernelName& kernel) {
+  const auto is_interpreted = [](const store::Frame& frame) {
+    return is_python(frame) || frame.function.starts_with("_PyEval_");
+  };
+  if (std::ranges::any_of(stack, is_interpreted)) std::erase_if(stack, std::not_fn(store::is_python));
+  const auto found = std::ranges::find_if(stack, [&](const store::Frame& frame) {
+    // The compiler gives the function that launches a kernel the kernel's name.
+    if (store::is_glue(frame) || frame.function.ends_with(kernel.demangled)) return false;
+    if (frame.function.starts_with("std::")) return false;
+    return frame.file.empty() ? !frame.function.empty() && !frame.module.starts_with("lib")
+                              : !is_installed(frame.file);
+  });
+  return found != stack.end() ? std::optional(*found) : std::nullopt;
+}
+
+std::string innermost_operator(const store::Origins& origins, store::Id scope) {
+  for (; scope != 0; scope = origins.scope(scope).parent) {
+    if (origins.scope(scope).torch_operator) return origins.name(origins.scope(scope).name);
+  }
+  return "";
+}
+
+}  // namespace
+
+void KernelTotals::add(store::Id id, std::uint64_t launches, double ns, const Reading& reading) {
+  Kernel& kernel = named(id);
+  kernel.instance_ns[id] += ns;
+  kernel.launches += launches;
+  kernel.ns += ns;
+  const auto add_to = [](Sum& sum, double weight, double value, std::optional<double> error) {
+    sum = {sum.weight + weight, sum.value + (weight * value), sum.error + (weight * error.value_or(0)),
+           error.has_value()};
+  };
+  if (const auto& verdict = reading.verdict) {
+    kernel.bound_ns[verdict->bound] += ns;
+    if (verdict->percent_of_roof) add_to(kernel.roofs[verdict->bound], ns, *verdict->percent_of_roof, {});
+    if (verdict->bound == Bound::too_short) short_launches_ += launches;
+  }
+  if (reading.figures.empty()) {
+    kernel.blank_ns[{reading.why_blank.reason, reading.why_blank.explanation}] += ns;
+    return;
+  }
+  kernel.measured_ns += ns;
+  for (const auto& [name, unit, value, error] : reading.figures) {
+    // A rate is the mean over time, and a count the mean over launches.
+    const bool is_rate = unit == "%" || unit.ends_with("/s");
+    if (value) add_to(kernel.figures[name], is_rate ? ns : static_cast<double>(launches), *value, error);
+  }
+}
+
+void KernelTotals::add_origin(store::Id kernel, store::Origin origin, double ns) {
+  if (origin.scope != 0 || origin.stack != 0) named(kernel).origin_ns[{origin.scope, origin.stack}] += ns;
+}
+
+void KernelTotals::find_line(const Kernel& kernel, RankedKernel& ranked) const {
+  using Place = std::pair<std::string, std::string>;
+  std::map<store::Id, std::optional<store::Frame>> lines;
+  std::map<Place, double> times;
+  for (const auto& [origin, ns] : kernel.origin_ns) {
+    const auto [scope, stack] = origin;
+    if (!lines.contains(stack))
+      lines[stack] = users_frame(view_.origins().stack(stack), view_.report().kernels.at(ranked.kernel));
+    const std::optional<store::Frame>& line = lines[stack];
+    const Place place(line ? describe(*line) : "", innermost_operator(view_.origins(), scope));
+    if (place == Place() || (times[place] += ns) <= ranked.line_ns) continue;
+    ranked.line = line;
+    ranked.torch_operator = place.second;
+    ranked.stack = stack;
+    ranked.line_ns = times[place];
+  }
+}
+
+RankedKernel KernelTotals::conclude(const Kernel& kernel) const {
+  RankedKernel ranked{.kernel = heaviest(kernel.instance_ns).first,
+                      .launches = kernel.launches,
+                      .total_ns = kernel.ns,
+                      .figures = figures_,
+                      .measured_ns = kernel.measured_ns,
+                      .is_uneven = kernel.is_uneven};
+  double judged_ns = 0;
+  for (const auto& [bound, ns] : kernel.bound_ns) judged_ns += ns;
+  if (!kernel.bound_ns.empty() && 2 * judged_ns >= kernel.ns) {
+    ranked.verdict = {heaviest(kernel.bound_ns).first};
+    if (const auto roof = kernel.roofs.find(ranked.verdict->bound);
+        roof != kernel.roofs.end() && roof->second.weight > 0)
+      ranked.verdict->percent_of_roof = roof->second.value / roof->second.weight;
+  }
+  if (2 * kernel.measured_ns < kernel.ns) {
+    const auto& [reason, explanation] = heaviest(kernel.blank_ns).first;
+    ranked.why_blank = {reason, explanation};
+  }
+  for (Figure& figure : ranked.figures) {
+    const auto sum = kernel.figures.find(figure.name);
+    if (!ranked.why_blank.reason.empty() || sum == kernel.figures.end() || sum->second.weight <= 0) continue;
+    figure.value = sum->second.value / sum->second.weight;
+    if (sum->second.has_error) figure.error = sum->second.error / sum->second.weight;
+  }
+  find_line(kernel, ranked);
+  return ranked;
+}
+
+void KernelTotals::finish(Ranking& ranking) const {
+  for (const auto& [name, kernel] : kernels_) {
+    ranking.kernels.push_back(conclude(kernel));
+    ranking.launches += kernel.launches;
+    ranking.kernel_ns += kernel.ns;
+    if (kernel.bound_ns.contains(Bound::too_short)) ranking.short_ns += kernel.bound_ns.at(Bound::too_short);
+  }
+  ranking.short_launches = short_launches_;
+  ranking.kernel_count = kernels_.size();
+  std::ranges::stable_sort(ranking.kernels, std::greater(), &RankedKernel::total_ns);
+}
+
+}  // namespace kprof::query

@@ -1,0 +1,113 @@
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "report/query/kernel_totals.h"
+#include "report/query/timed_launches.h"
+#include "report/statistics/steady_state.h"
+
+namespace kprof::query {
+namespace {
+
+constexpr std::array kListed = {"dram_bandwidth",     "dram_throughput", "l2_throughput",
+                                "compute_throughput", "tensor_load",     "issue_load",
+                                "achieved_occupancy"};
+
+// The report's metrics, by their names.
+class Metrics {
+ public:
+  explicit Metrics(const store::Report& report) : report_(report), duration_(report.duration_metric()) {
+    for (const auto& [id, metric] : report.metrics) ids_[metric.name] = id;
+  }
+
+  std::optional<double> number(const store::Values& values, std::string_view name) const {
+    const auto id = ids_.find(name);
+    return id != ids_.end() ? values.number(id->second) : std::nullopt;
+  }
+  std::optional<double> duration(const store::Values& values) const { return values.number(duration_); }
+
+  std::vector<Figure> figures(const std::string& sorted_by) const {
+    std::vector<Figure> found;
+    for (const auto& [id, metric] : report_.metrics) {
+      if (std::ranges::count(kListed, metric.name) > 0 || lower_case(metric.name) == lower_case(sorted_by))
+        found.push_back({metric.name, metric.unit});
+    }
+    return found;
+  }
+
+ private:
+  const store::Report& report_;
+  store::Id duration_;
+  std::map<std::string_view, store::Id> ids_;
+};
+
+// If launches were chosen, by any means, the choice stands.
+statistics::SteadyStates steady_states_of(const View& view, const Metrics& metrics) {
+  const store::Report& report = view.report();
+  std::uint64_t seen = 0;
+  for (const auto& [id, process] : report.processes) seen += process.launches_seen.value_or(0);
+  return statistics::find_steady_states(report, [&](const auto& visit) {
+    if (seen != view.totals().launches) return;
+    view.each_launch([&](const store::Launch& launch) {
+      const store::Values values = report.values(launch);
+      const auto whole = [&](std::string_view name) {
+        return static_cast<std::uint32_t>(metrics.number(values, name).value_or(0));
+      };
+      visit({report.devices.at(launch.device).process,
+             launch.id,
+             metrics.duration(values).value_or(0),
+             launch.kernel,
+             {whole("registers_per_thread"), launch.block[0], whole(store::kDynamicSharedMetric)}});
+    });
+  });
+}
+
+Reading read(const Metrics& metrics, const store::Launch& launch, const store::Values& values, double ns,
+             std::vector<Figure> figures) {
+  const auto number = [&](std::string_view name) { return metrics.number(values, name); };
+  const double blocks = static_cast<double>(launch.grid[0]) * launch.grid[1] * launch.grid[2];
+  const std::optional<Verdict> verdict = judge(number, {ns, blocks, number("sm_count").value_or(0)});
+  for (Figure& figure : figures) figure.value = number(figure.name);
+  if (std::ranges::none_of(figures, [](const Figure& figure) { return figure.value.has_value(); }))
+    return {verdict, {}, {"no_counters", "the section speed-of-light was not measured"}};
+  return {verdict, std::move(figures)};
+}
+
+}  // namespace
+
+Ranking rank_profile(const View& view) {
+  const store::Report& report = view.report();
+  const Metrics metrics(report);
+  const std::vector<Figure> figures = metrics.figures(view.order().metric);
+  const statistics::SteadyStates steady = steady_states_of(view, metrics);
+  const TimedLaunches timed(view);
+  Ranking ranking;
+  KernelTotals totals(view, figures);
+  view.each_launch([&](const store::Launch& launch) {
+    const store::Values values = report.values(launch);
+    const statistics::SteadyState& state = steady.at(report.devices.at(launch.device).process);
+    const std::optional<double> ns = metrics.duration(values);
+    const TimedLaunches::Share more = timed.behind(launch.id);
+    if (!ns) {
+      ranking.untimed_launches += 1 + more.launches;
+    } else if (!state.contains(launch.id)) {
+      ++ranking.set_up_launches;
+      ranking.set_up_ns += *ns;
+      ranking.tuning_ns += state.is_trial(launch.id) ? *ns : 0;
+    } else {
+      if (!ranking.has_loop) ranking.steps = state.steps;
+      ranking.has_loop |= state.loop.has_value();
+      totals.add(launch.kernel, 1 + more.launches, *ns + more.ns,
+                 read(metrics, launch, values, *ns, figures));
+      totals.add_origin(launch.kernel, view.origins().of_launch(launch.id), *ns + more.ns);
+      if (more.is_uneven) totals.mark_uneven(launch.kernel);
+    }
+  });
+  for (const store::Tally& tally : timed.others) {
+    totals.add(tally.kernel, tally.timed, static_cast<double>(tally.total_ns),
+               {.why_blank = {"only_timed", "its launches were only timed"}});
+  }
+  totals.finish(ranking);
+  return ranking;
+}
+
+}  // namespace kprof::query

@@ -1,0 +1,151 @@
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "common/base/mapped.h"
+#include "report/query/kernel_totals.h"
+#include "report/query/sampled_kinds.h"
+#include "report/statistics/gpu_use.h"
+#include "report/statistics/replay_command.h"
+
+namespace kprof::query {
+namespace {
+
+using statistics::SteadyStates;
+using store::GpuWork;
+using store::Nanoseconds;
+
+constexpr std::size_t kKernelsReplayed = 3;
+
+// Adds up one GPU's work and waits, in order of their starts.
+class Sweep {
+ public:
+  void add(const GpuWork& work, GpuTime& time) {
+    if (is_interrupted) busy_until_ = kernels_until_ = work.start;
+    is_interrupted = false;
+    if (work.start > busy_until_) add_wait(work, time);
+    time.copies += advance(busy_until_, work);
+    if (work.kind != store::WorkKind::kernel) return;
+    const double more = advance(kernels_until_, work);
+    time.kernels += more;
+    time.copies -= more;
+  }
+
+  bool is_interrupted = true;  // the time since the last work does not count
+
+ private:
+  void add_wait(const GpuWork& work, GpuTime& time) const {
+    Nanoseconds wait = work.start - busy_until_;
+    if (work.graph != 0 && work.call) {
+      const Nanoseconds in_call =
+          std::min(work.call->end, work.start) - std::max(work.call->start, busy_until_);
+      time.in_graph_calls += static_cast<double>(std::max<Nanoseconds>(in_call, 0));
+      wait -= std::max<Nanoseconds>(in_call, 0);
+    }
+    const bool was_late = work.call && work.call->end > busy_until_;
+    (wait >= statistics::kShortestGap ? time.pauses
+     : was_late                       ? time.unlaunched
+                                      : time.queued) += static_cast<double>(wait);
+  }
+
+  static double advance(Nanoseconds& until, const GpuWork& work) {
+    const Nanoseconds from = std::max(until, work.start);
+    until = std::max(until, work.end);
+    return static_cast<double>(std::max<Nanoseconds>(until - from, 0));
+  }
+
+  Nanoseconds busy_until_ = 0;
+  Nanoseconds kernels_until_ = 0;
+};
+
+// A GPU is not idle for its work being filtered out by name, nor while the profiler is off.
+GpuTime measure_gpu_time(const statistics::Selection& events, const SteadyStates& ranked) {
+  std::set<std::pair<store::Id, std::uint32_t>> stops;
+  if (!events.trace.settings.from_start) {
+    events.trace.each_cuda_call([&](const store::HostCall& call) {
+      if (events.trace.origins.name(call.name).ends_with("ProfilerStop"))
+        stops.emplace(call.process, call.correlation);
+    });
+  }
+  const statistics::Filter& filter = events.filter;
+  std::map<store::Gpu, Sweep> sweeps;
+  std::map<store::Id, decltype(stops)::iterator> next_stops;
+  GpuTime time{.from = INT64_MAX, .to = INT64_MIN};
+  std::map<store::Id, bool> in_ranges;
+  using enum store::WorkKind;
+  events.of_same_processes_and_time().each_work(
+      {{kernel, copy, memset}, true, true}, [&](const GpuWork& work) {
+        Sweep& sweep = sweeps[{work.process, work.device}];
+        const auto stop = stops.lower_bound({work.process, work.correlation});
+        if (std::exchange(next_stops.try_emplace(work.process, stop).first->second, stop) != stop)
+          sweep.is_interrupted = true;
+        const auto [scope, is_new] = in_ranges.try_emplace(work.call ? work.call->scope : 0, true);
+        if (is_new && !filter.ranges.empty())
+          scope->second = filter.ranges.selects(events.trace.origins.ranges(scope->first));
+        if (!scope->second || !ranked.at(work.process).contains(work.start)) {
+          sweep.is_interrupted = true;
+          return;
+        }
+        sweep.add(work, time);
+        time.from = std::min(time.from, work.start);
+        time.to = std::max(time.to, work.end);
+      });
+  return time;
+}
+
+}  // namespace
+
+Ranking rank_trace(const View& view) {
+  const store::Trace& trace = view.trace()->whole;
+  const statistics::Selection& events = view.trace()->events;
+  const statistics::Filter& filter = events.filter;
+  const bool is_chosen = !filter.ranges.empty() || filter.from != INT64_MIN || filter.to != INT64_MAX;
+  const statistics::EachLaunch each_launch = statistics::launches_of(trace);
+  SteadyStates steady = is_chosen ? statistics::find_steady_states(trace.report, [](const auto& /*visit*/) {})
+                                  : statistics::find_steady_states(trace, each_launch);
+
+  Ranking ranking{.is_sampled = trace.settings.counters};
+  KernelTotals totals(view, sampled_figures());
+  std::map<LaunchKind, std::pair<std::uint64_t, double>> kinds;
+  std::map<store::Id, statistics::Stretch> spans;
+  events.each_work({{store::WorkKind::kernel}, true}, [&](const GpuWork& work) {
+    const SteadyStates::mapped_type& state = steady.at(work.process);
+    const auto ns = static_cast<double>(work.duration());
+    if (!state.contains(work.start)) {
+      ++ranking.set_up_launches;
+      ranking.set_up_ns += ns;
+      ranking.tuning_ns += state.is_trial(work.start) ? ns : 0;
+      return;
+    }
+    auto& [launches, time] = kinds[LaunchKind(work)];
+    ++launches;
+    time += ns;
+    if (work.call) totals.add_origin(work.kernel, {work.call->scope, work.call->stack}, ns);
+    statistics::Stretch& span =
+        spans.try_emplace(work.process, statistics::Stretch{work.start, work.start}).first->second;
+    span = {std::min(span.from, work.start), std::max(span.to, work.start)};
+  });
+  if (kinds.empty()) return ranking;
+  const SampledKinds sampled(trace);
+  for (const auto& [kind, sums] : kinds) {
+    const auto [launches, time] = sums;
+    totals.add(kind.kernel, launches, time, sampled.reading(kind, time / static_cast<double>(launches)));
+  }
+  totals.finish(ranking);
+  ranking.has_loop = steady.at(spans.begin()->first).loop.has_value();
+  ranking.steps = steady.at(spans.begin()->first).steps;
+  ranking.gpu_time = measure_gpu_time(events, steady);
+
+  if (is_chosen) {
+    for (auto& [process, state] : steady)
+      state.loop = spans.contains(process) ? spans.at(process) : statistics::Stretch{0, -1};
+  }
+  const auto costliest = std::span(ranking.kernels).first(std::min(kKernelsReplayed, ranking.kernels.size()));
+  const auto wanted = mapped(costliest, [](const RankedKernel& kernel) {
+    return statistics::WantedKernel{kernel.kernel, kernel.total_ns / static_cast<double>(kernel.launches)};
+  });
+  ranking.command = statistics::replay_command(trace, each_launch, steady, wanted, " --set full");
+  return ranking;
+}
+
+}  // namespace kprof::query

@@ -1,0 +1,81 @@
+#pragma once
+
+// Which kernels cost most, what bounds each, and where they are launched. docs/top.md gives the meaning.
+
+#include "report/query/figure.h"
+#include "report/query/view.h"
+
+namespace kprof::query {
+
+// The kernels of one short name, all their shapes summed.
+struct RankedKernel {
+  store::Id kernel = 0;  // the one of them that takes longest
+  std::uint64_t launches = 0;
+  double total_ns = 0;
+  std::optional<Verdict> verdict;  // the one that holds for most of its time
+  std::vector<Figure> figures;  // over `measured_ns`, and with no values if that is under half of the total
+  double measured_ns = 0;
+  store::Absence why_blank;
+  bool is_uneven = false;  // launches that differ widely from the measured ones were only timed
+
+  // Of the launches, those with one line and operator that take most time.
+  std::optional<store::Frame> line;
+  std::string torch_operator;
+  store::Id stack = 0;
+  double line_ns = 0;
+
+  const Figure* figure(std::string_view name) const;
+};
+
+// What the GPUs did in the ranked part of a trace.
+struct GpuTime {
+  double kernels = 0;
+  double copies = 0;          // with no kernel beside them
+  double pauses = 0;          // of a millisecond or more
+  double unlaunched = 0;      // shorter ones, before work that the host had not yet launched
+  double in_graph_calls = 0;  // waits of any length while the host launched the graph, which tracing slows
+  double queued = 0;          // the rest
+  store::Nanoseconds from = 0;
+  store::Nanoseconds to = 0;
+
+  double total() const { return kernels + copies + pauses + unlaunched + in_graph_calls + queued; }
+};
+
+struct Action {
+  std::string code;
+  double share_ns = 0;  // the time that it is about
+  std::string text;
+  std::string advice;
+};
+
+struct Ranking {
+  std::vector<RankedKernel> kernels;  // the first of them, in the order that was asked for
+  std::size_t kernel_count = 0;       // these three of all
+  std::uint64_t launches = 0;
+  double kernel_ns = 0;
+  double short_ns = 0;  // of that, in launches that are too short to fill the GPU
+  std::uint64_t short_launches = 0;
+
+  bool has_loop = false;
+  std::uint64_t steps = 0;  // of the first process; 0 if unknown
+  std::uint64_t set_up_launches = 0;
+  double set_up_ns = 0;
+  double tuning_ns = 0;  // of that
+  std::uint64_t untimed_launches = 0;
+
+  bool is_sampled = false;
+  std::optional<GpuTime> gpu_time;
+  std::vector<Action> actions;  // at most three, the greatest share first
+  std::string command;          // that measures the costliest kernels in full; only for a trace
+};
+
+// With "..." for what follows the first so many bytes.
+std::string shortened(const std::string& text, std::size_t bytes);
+
+// Throws UserError unless a trace can be sorted so, which spares the user a run.
+void require_sampled_order(const Order& order);
+
+// Throws UserError if the view sorts by a metric that the report lacks.
+Ranking rank_kernels(const View& view);
+
+}  // namespace kprof::query

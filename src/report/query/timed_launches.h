@@ -1,0 +1,31 @@
+#pragma once
+
+#include "report/query/view.h"
+
+namespace kprof::query {
+
+// The launches that --filter-mode per-launch-config only timed, shared out among the measured ones of their
+// shape.
+class TimedLaunches {
+ public:
+  struct Share {
+    std::uint64_t launches = 0;
+    double ns = 0;
+    bool is_uneven = false;  // their durations differ too widely for one launch to stand for them
+  };
+
+  explicit TimedLaunches(const View& view);
+
+  // Besides the launch itself.
+  Share behind(store::Id launch) const;
+  double total_ns() const { return total_ns_; }
+
+  // Those of shapes that have no measured launch in the view.
+  std::vector<store::Tally> others;
+
+ private:
+  std::map<store::Id, Share> shares_;
+  double total_ns_ = 0;
+};
+
+}  // namespace kprof::query

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "report/statistics/steady_state.h"
+
+namespace kprof::statistics {
+
+struct WantedKernel {
+  store::Id kernel = 0;
+  double mean_ns = 0;  // a launch that takes about so long, or longer, stands for it
+};
+
+// The command that runs the traced program again, and measures launches of these kernels in its steady state.
+// The first matters most. `options` follow "kprof". Empty if none of them can be replayed.
+std::string replay_command(const store::Trace& trace, const EachLaunch& each_launch,
+                           const SteadyStates& steady, std::vector<WantedKernel> kernels,
+                           const std::string& options);
+
+}  // namespace kprof::statistics

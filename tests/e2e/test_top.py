@@ -1,0 +1,140 @@
+"""The ranking, on real recordings of `kprof top` and of profiles."""
+
+import csv
+import os
+import pty
+import shlex
+import unittest
+from contextlib import suppress
+
+from support import MIB, RECORDINGS, KprofTest, messages
+
+
+class Ranked(KprofTest):
+    def ranking(self, report, *options):
+        return {row["kernel"]["function"]: row for row in self.json("report", report, *options)["ranking"]}
+
+
+class Top(Ranked):
+    def test_known_kernels_have_their_bounds_and_traffic(self):
+        kernels = self.ranking(self.recorded("top-known"))
+        bounds = {"vector_add": "dram", "multiply_add": "issue", "busy": "small_grid", "tiny": "too_short"}
+        self.assertEqual({name: row["bound"] for name, row in kernels.items()}, bounds)
+        self.assertAlmostEqual(sum(row["percent"] for row in kernels.values()), 100)
+        adding = kernels["vector_add"]
+        rate = adding["metrics"]["dram_read_bandwidth"]
+        self.assertAlmostEqual(rate["value"] * adding["total_ns"] / adding["launches"] / 1e9 / MIB, 512, delta=10)
+        self.assertTrue(rate["sampled"] and 0 < rate["error"] < rate["value"] / 20)
+        self.assertAlmostEqual(kernels["busy"]["metrics"]["sm_activity"]["value"], 100 / 132, delta=0.2)
+        blank = kernels["tiny"]["metrics"]["dram_bandwidth"]
+        self.assertEqual((blank["value"], blank["reason"]), (None, "too_short"))
+
+    def test_the_command_skips_to_a_steady_step(self):
+        summary = self.json("report", self.recorded("top-known"))["summary"]
+        words = shlex.split(summary["command"])
+        self.assertEqual(words[:5], ["kprof", "--set", "full", "-k", "vector_add"])
+        self.assertEqual(words[words.index("-s") :][:4], ["-s", "3", "-c", "3"])
+        self.assertEqual((summary["steps"], summary["launches"]), (999, 3996))
+
+    def test_a_model_fits_one_screen(self):
+        report = self.recorded("top-transformer")
+        lines = self.kprof("report", report).stdout.splitlines()
+        self.assertLessEqual(len(lines), 60)
+        self.assertIn("models.py:20 in <lambda>", "\n".join(lines))
+        found = self.json("report", report)
+        top = found["ranking"][0]
+        # Replay with --cache-control none gives this kernel's tensor cores 74.6%.
+        self.assertEqual(top["bound"], "tensor_cores")
+        self.assertAlmostEqual(top["metrics"]["tensor_load"]["value"], 74.6, delta=7.5)
+        self.assertEqual(found["summary"]["actions"][0]["code"], "launch_bound")
+        times = found["summary"]["gpu"]
+        self.assertEqual(times.pop("to_ns") - times.pop("from_ns"), sum(times.values()))
+
+    def test_tuning_is_left_out_unless_a_time_is_given(self):
+        triton = self.recorded("top-triton")
+        kernels = self.ranking(triton)
+        self.assertEqual([row["launches"] for row in kernels.values()], [299, 299])
+        self.assertEqual(kernels["exponential"]["python"]["line"], 19)
+        self.assertGreater(self.ranking(triton, "--time", "0:")["exponential"]["launches"], 1000)
+        self.assertIn("per-launch-config", self.json("report", triton)["summary"]["command"])
+        jax = self.json("report", self.recorded("top-jax"), "--top", "100")
+        self.assertEqual(jax["summary"]["launches"], sum(row["launches"] for row in jax["ranking"]))
+        self.assertNotIn("stream_executor", str(jax["ranking"]))
+        self.assertGreater(jax["summary"]["set_up"]["autotuning_ns"], 100 * jax["summary"]["kernel_ns"])
+
+    def test_top_sort_and_filters(self):
+        report = self.recorded("top-known")
+        self.assertEqual(list(self.ranking(report, "--top", "2", "--sort", "Issue_Load")), ["multiply_add", "vector_add"])
+        self.assertEqual(list(self.ranking(report, "-k", "busy")), ["busy"])
+        self.assertIn("no kernel to rank", self.kprof("report", report, "-k", "none").stdout)
+        self.assertIn("dram_bandwidth", self.kprof("report", report, "--sort", "speed", status=2).stderr)
+        self.assertIn("--sort cannot be", self.kprof("top", "--sort", "speed", "touch", "ran", status=2).stderr)
+        self.assertFalse((self.folder / "ran").exists())
+
+    def test_other_formats(self):
+        report = self.recorded("top-known")
+        rows = list(csv.DictReader(self.kprof("report", report, "--csv").stdout.splitlines()))
+        self.assertEqual([row["Bound"] for row in rows], [row["bound"] for row in self.ranking(report).values()])
+        self.assertIn("cuda_gpu_kern_sum", self.kprof("report", report, "--stats", "true").stdout)
+        self.kprof("report", report, "--html", "page.html", "--perfetto", "timeline.json")
+        self.assertIn("small grid", (self.folder / "page.html").read_text())
+        self.assertIn('"GPU 0 DRAM reads"', (self.folder / "timeline.json").read_text())
+
+    def test_merged_ranks_keep_their_samples(self):
+        report = self.recorded("top-known")
+        self.kprof("merge", "-o", "both", report, report)
+        one, both = (self.ranking(name)["vector_add"] for name in (report, "both.kprof"))
+        self.assertEqual(both["launches"], 2 * one["launches"])
+        self.assertAlmostEqual(both["percent_of_roof"], one["percent_of_roof"])
+
+
+class AnyReport(Ranked):
+    def on_terminal(self, *words):
+        reader, writer = pty.openpty()
+        process = self.start(self.program, *words, stdout=writer)
+        os.close(writer)
+        text = b""
+        with open(reader, "rb", buffering=0) as screen, suppress(OSError):
+            while True:
+                text += screen.read(1 << 16)
+        self.finish(process)
+        return text.decode()
+
+    def test_a_terminal_gets_the_summary_of_many_kernels_and_a_pipe_gets_both(self):
+        report = self.twins()
+        summary = self.kprof("report", report, "--page", "summary").stdout
+        piped = self.kprof("report", report).stdout
+        self.assertTrue(piped.endswith(summary) and "Achieved Occupancy" in piped)
+        screen = self.on_terminal("report", report)
+        self.assertTrue("--page details" in screen and len(screen.splitlines()) <= 60)
+        for options in (["--page", "details"], ["-k", "regex:^matmul"]):
+            self.assertIn("Achieved Occupancy", self.on_terminal("report", report, *options))
+
+    def test_a_rule_speaks_before_the_bound(self):
+        actions = self.json("report", self.twins(), "--page", "summary")["summary"]["actions"]
+        self.assertEqual([action["code"] for action in actions[:2]], ["atomic-contention", "spills"])
+
+    def test_a_profile_sorts_by_any_of_its_metrics(self):
+        kernels = self.ranking(self.recorded("demo"), "--sort", "achieved_occupancy")
+        values = [row["metrics"]["achieved_occupancy"]["value"] for row in kernels.values()]
+        self.assertEqual((values, list(kernels)[-1]), (sorted(values, reverse=True), "reverse_with_oversized_tile"))
+
+    def test_released_traces_are_ranked_without_counters(self):
+        found = self.json("report", RECORDINGS / "trace-v1.kprof", "--page", "summary")
+        self.assertEqual({row["metrics"]["dram_load"]["reason"] for row in found["ranking"]}, {"no_counters"})
+        torch = self.ranking(self.recorded("trace-torch"), "--top", "1")
+        self.assertEqual([row["operator"] for row in torch.values()], ["aten::mm"])
+
+    def test_launches_that_were_only_timed_count(self):
+        self.fake_gpu()
+        steps = ["app", "launch:a:50", "launch:b:3", "tally:b:99"]
+        self.kprof("--filter-mode", "per-launch-config", "--metrics", "duration", "-o", "run", *steps)
+        found = self.json("report", "run.kprof", "--page", "summary")
+        self.assertEqual(messages(found), {})
+        self.assertEqual([(row["kernel"]["short"], row["launches"]) for row in found["ranking"]], [("b", 100), ("a", 1)])
+
+    def test_a_released_prefix_keeps_its_meaning(self):
+        self.kprof("--from-stream", RECORDINGS / "demo.kstream", "--so", ".")
+
+
+unittest.main()

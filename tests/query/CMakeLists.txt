@@ -1,0 +1,1 @@
+kprof_test(query kprof_query)

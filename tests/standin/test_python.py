@@ -1,0 +1,49 @@
+"""Launches' Python frames are those that the interpreter reports. KPROF_PYTHONS lists further interpreters."""
+
+import json
+import os
+import shutil
+import sys
+import unittest
+from pathlib import Path
+
+from standin import SCRIPT, StandInTest
+from support import messages
+
+LAUNCHER = Path(__file__).parent / "programs/launcher.py"
+PYTHONS = [sys.executable, *os.environ.get("KPROF_PYTHONS", "").split()]
+
+
+class PythonFrames(StandInTest):
+    def launched(self, words, *command):
+        """The stacks that the program printed, and kprof's report."""
+        done = self.kprof(*words, "--json", "--log-file", "log", *command, f"{SCRIPT}.cubin")
+        return json.loads(done.stdout), json.loads((self.folder / "log").read_text())
+
+    def test_each_launch_of_a_profile_has_its_whole_stack(self):
+        for python in PYTHONS:
+            with self.subTest(python):
+                stacks, report = self.launched(["--call-stack", "--metrics", "grid_size"], python, LAUNCHER)
+                self.assertEqual(len(stacks), 40)
+                found = [[line for line in launch["call_stack"] if ".py:" in line] for launch in report["launches"]]
+                self.assertEqual(found, stacks)
+
+    def test_top_names_the_innermost_line_outside_installed_packages(self):
+        (self.folder / "site-packages").mkdir()
+        shutil.copy(LAUNCHER, self.folder / "site-packages")
+        (self.folder / "train.py").write_text("def step():\n    import launcher\n\nstep()\n")
+        self.environment["PYTHONPATH"] = str(self.folder / "site-packages")
+        for python in PYTHONS:
+            with self.subTest(python):
+                _, report = self.launched(["top", "--time", "0:"], python, "train.py")
+                (kernel,) = report["ranking"]
+                line = {"file": str(self.folder / "train.py"), "line": 2, "function": "step"}
+                self.assertEqual((kernel["launches"], kernel["python"]), (40, line))
+
+    def test_top_ranks_without_counters_and_says_so(self):
+        _, report = self.launched(["top"], sys.executable, LAUNCHER)
+        self.assertIn("timed without counters", messages(report)["not_sampled"])
+        self.assertEqual(report["ranking"][0]["metrics"]["dram_bandwidth"]["reason"], "no_counters")
+
+
+unittest.main()
