@@ -23,7 +23,9 @@ class Top(Ranked):
         self.assertAlmostEqual(sum(row["percent"] for row in kernels.values()), 100)
         adding = kernels["vector_add"]
         rate = adding["metrics"]["dram_read_bandwidth"]
-        self.assertAlmostEqual(rate["value"] * adding["total_ns"] / adding["launches"] / 1e9 / MIB, 512, delta=10)
+        self.assertAlmostEqual(
+            rate["value"] * adding["total_ns"] / adding["launches"] / 1e9 / MIB, 512, delta=10
+        )
         self.assertTrue(rate["sampled"] and 0 < rate["error"] < rate["value"] / 20)
         self.assertAlmostEqual(kernels["busy"]["metrics"]["sm_activity"]["value"], 100 / 132, delta=0.2)
         blank = kernels["tiny"]["metrics"]["dram_bandwidth"]
@@ -64,17 +66,23 @@ class Top(Ranked):
 
     def test_top_sort_and_filters(self):
         report = self.recorded("top-known")
-        self.assertEqual(list(self.ranking(report, "--top", "2", "--sort", "Issue_Load")), ["multiply_add", "vector_add"])
+        self.assertEqual(
+            list(self.ranking(report, "--top", "2", "--sort", "Issue_Load")), ["multiply_add", "vector_add"]
+        )
         self.assertEqual(list(self.ranking(report, "-k", "busy")), ["busy"])
         self.assertIn("no kernel to rank", self.kprof("report", report, "-k", "none").stdout)
         self.assertIn("dram_bandwidth", self.kprof("report", report, "--sort", "speed", status=2).stderr)
-        self.assertIn("--sort cannot be", self.kprof("top", "--sort", "speed", "touch", "ran", status=2).stderr)
+        self.assertIn(
+            "--sort cannot be", self.kprof("top", "--sort", "speed", "touch", "ran", status=2).stderr
+        )
         self.assertFalse((self.folder / "ran").exists())
 
     def test_other_formats(self):
         report = self.recorded("top-known")
         rows = list(csv.DictReader(self.kprof("report", report, "--csv").stdout.splitlines()))
-        self.assertEqual([row["Bound"] for row in rows], [row["bound"] for row in self.ranking(report).values()])
+        self.assertEqual(
+            [row["Bound"] for row in rows], [row["bound"] for row in self.ranking(report).values()]
+        )
         self.assertIn("cuda_gpu_kern_sum", self.kprof("report", report, "--stats", "true").stdout)
         self.kprof("report", report, "--html", "page.html", "--perfetto", "timeline.json")
         self.assertIn("small grid", (self.folder / "page.html").read_text())
@@ -117,7 +125,9 @@ class AnyReport(Ranked):
     def test_a_profile_sorts_by_any_of_its_metrics(self):
         kernels = self.ranking(self.recorded("demo"), "--sort", "achieved_occupancy")
         values = [row["metrics"]["achieved_occupancy"]["value"] for row in kernels.values()]
-        self.assertEqual((values, list(kernels)[-1]), (sorted(values, reverse=True), "reverse_with_oversized_tile"))
+        self.assertEqual(
+            (values, list(kernels)[-1]), (sorted(values, reverse=True), "reverse_with_oversized_tile")
+        )
 
     def test_released_traces_are_ranked_without_counters(self):
         found = self.json("report", RECORDINGS / "trace-v1.kprof", "--page", "summary")
@@ -127,11 +137,13 @@ class AnyReport(Ranked):
 
     def test_launches_that_were_only_timed_count(self):
         self.fake_gpu()
-        steps = ["app", "launch:a:50", "launch:b:3", "tally:b:99"]
+        steps = ["-c", "2", "app", "launch:a:50", "launch:b", "tally:b:99"]
         self.kprof("--filter-mode", "per-launch-config", "--metrics", "duration", "-o", "run", *steps)
         found = self.json("report", "run.kprof", "--page", "summary")
         self.assertEqual(messages(found), {})
-        self.assertEqual([(row["kernel"]["short"], row["launches"]) for row in found["ranking"]], [("b", 100), ("a", 1)])
+        self.assertEqual(
+            [(row["kernel"]["short"], row["launches"]) for row in found["ranking"]], [("b", 100), ("a", 1)]
+        )
 
     def test_a_released_prefix_keeps_its_meaning(self):
         self.kprof("--from-stream", RECORDINGS / "demo.kstream", "--so", ".")

@@ -138,7 +138,7 @@ class Traces(KprofTest):
         self.fake_gpu()
         for options, asked in (([], "0"), (["--cuda-um-gpu-page-faults=true"], "1")):
             settings = self.kprof("trace", "--no-output", *options, "app", "settings").stdout
-            self.assertEqual(settings.split()[-1], asked)
+            self.assertEqual(settings.split()[-3], asked)
 
     def test_diff_refuses_a_trace(self):
         report = self.recorded("trace-copies")

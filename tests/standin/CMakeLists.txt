@@ -26,6 +26,10 @@ target_link_libraries(standin_cupti PRIVATE standin_driver -Wl,--no-as-needed ${
                                             ${KPROF_PERFWORKS_LIBRARY})
 set_target_properties(standin_cupti PROPERTIES NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/cupti)
 
+# The script program's twins, for programs in other languages.
+standin_library(standin_twins libtwins.so programs/twins.cpp)
+target_link_libraries(standin_twins PRIVATE standin_driver)
+
 standin_library(shallow_dlopen libshallow-dlopen.so shallow_dlopen.cpp)
 set_target_properties(shallow_dlopen PROPERTIES COMPILE_OPTIONS -O2 LINK_OPTIONS "")
 
@@ -40,7 +44,7 @@ set_target_properties(script PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder} ENABL
 install(TARGETS script DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 install(FILES ${folder}/script.cubin DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 
-add_custom_target(standin DEPENDS script shallow_dlopen standin_cupti standin_nvml kprof kprof-agent kprof-shim kprof-osrt)
+add_custom_target(standin DEPENDS script shallow_dlopen standin_cupti standin_nvml standin_twins kprof kprof-agent kprof-shim kprof-osrt)
 
 find_program(KPROF_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB modules CONFIGURE_DEPENDS test_*.py)

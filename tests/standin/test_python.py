@@ -1,4 +1,4 @@
-"""Launches' Python frames are those that the interpreter reports. KPROF_PYTHONS lists further interpreters."""
+"""Launches' Python frames are those that the interpreter reports. KPROF_PYTHONS lists more of them."""
 
 import json
 import os
@@ -25,8 +25,8 @@ class PythonFrames(StandInTest):
             with self.subTest(python):
                 stacks, report = self.launched(["--call-stack", "--metrics", "grid_size"], python, LAUNCHER)
                 self.assertEqual(len(stacks), 40)
-                found = [[line for line in launch["call_stack"] if ".py:" in line] for launch in report["launches"]]
-                self.assertEqual(found, stacks)
+                for launch, stack in zip(report["launches"], stacks, strict=True):
+                    self.assertEqual(launch["call_stack"][-len(stack) :], stack)
 
     def test_top_names_the_innermost_line_outside_installed_packages(self):
         (self.folder / "site-packages").mkdir()

@@ -5,8 +5,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmark import judge
-from benchmark import costs, top
+from benchmark import costs, judge, top
 from benchmark.launches import BenchmarkError
 from benchmark.measure import Bench
 from benchmark.rows import ROWS, Row

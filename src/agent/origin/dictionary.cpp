@@ -68,9 +68,12 @@ wire::StackId Dictionary::stack(const CallStack& frames) {
     std::ranges::copy(frame.fingerprint(), std::back_inserter(key));
   if (const auto known = stacks_.find(key); known != stacks_.end()) return known->second;
   if (key.empty() || stacks_.size() >= kMostStacks) return 0;
-  const auto described = std::back_inserter(new_.stacks.emplace_back().frames);
-  std::ranges::transform(frames.return_addresses, described, locate);
-  std::ranges::transform(frames.python, described, &PythonFrame::describe);
+  std::vector<wire::Frame>& described = new_.stacks.emplace_back().frames;
+  std::ranges::transform(frames.return_addresses, std::back_inserter(described), locate);
+  for (const PythonFrame& frame : frames.python) {
+    // The interpreter's own trampolines have no line.
+    if (wire::Frame whole = frame.describe(); whole.line != 0) described.push_back(std::move(whole));
+  }
   const auto id = static_cast<wire::StackId>(stacks_.size() + 1);
   stacks_.emplace(std::move(key), id);
   return id;

@@ -28,7 +28,8 @@ class Metrics {
   std::vector<Figure> figures(const std::string& sorted_by) const {
     std::vector<Figure> found;
     for (const auto& [id, metric] : report_.metrics) {
-      if (std::ranges::count(kListed, metric.name) > 0 || lower_case(metric.name) == lower_case(sorted_by))
+      const bool is_order = lower_case(metric.name) == lower_case(sorted_by) && metric.name != "duration";
+      if (std::ranges::count(kListed, metric.name) > 0 || is_order)
         found.push_back({metric.name, metric.unit});
     }
     return found;

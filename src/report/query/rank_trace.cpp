@@ -100,9 +100,8 @@ Ranking rank_trace(const View& view) {
   const statistics::Selection& events = view.trace()->events;
   const statistics::Filter& filter = events.filter;
   const bool is_chosen = !filter.ranges.empty() || filter.from != INT64_MIN || filter.to != INT64_MAX;
-  const statistics::EachLaunch each_launch = statistics::launches_of(trace);
   SteadyStates steady = is_chosen ? statistics::find_steady_states(trace.report, [](const auto& /*visit*/) {})
-                                  : statistics::find_steady_states(trace, each_launch);
+                                  : statistics::find_steady_states(trace);
 
   Ranking ranking{.is_sampled = trace.settings.counters};
   KernelTotals totals(view, sampled_figures());
@@ -144,7 +143,7 @@ Ranking rank_trace(const View& view) {
   const auto wanted = mapped(costliest, [](const RankedKernel& kernel) {
     return statistics::WantedKernel{kernel.kernel, kernel.total_ns / static_cast<double>(kernel.launches)};
   });
-  ranking.command = statistics::replay_command(trace, each_launch, steady, wanted, " --set full");
+  ranking.command = statistics::replay_command(trace, steady, wanted, " --set full");
   return ranking;
 }
 

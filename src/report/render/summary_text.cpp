@@ -43,7 +43,7 @@ std::string place_of(const RankedKernel& kernel) {
 // A column that is worth having: the bandwidth, and what the kernels are sorted by.
 std::vector<const query::Figure*> figures_of(const View& view, const RankedKernel& kernel) {
   std::vector figures = {kernel.figure("dram_bandwidth"), kernel.figure(view.order().metric)};
-  if (figures[0] == figures[1] || view.order().metric == "duration") figures.pop_back();
+  if (figures[0] == figures[1]) figures.pop_back();
   std::erase(figures, nullptr);
   return figures;
 }

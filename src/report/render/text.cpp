@@ -189,7 +189,7 @@ void write_text(const View& view, const Style& style, std::ostream& out) {
   write_part(describe_ranks(view), out);
   write_advice(view, out);
   out << '\n' << printable(summarize(view)) << '\n';
-  if (ranking.kernel_count > 1) write_text(describe_summary(view, ranking), style.colour, out);
+  if (ranking.kernel_count > 0) write_text(describe_summary(view, ranking), style.colour, out);
 }
 
 }  // namespace kprof::render

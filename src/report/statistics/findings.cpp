@@ -157,9 +157,7 @@ void find_top_kernels(const Selection& events, std::vector<Finding>& found) {
     finding.time += time;
     wanted.push_back({kernel, static_cast<double>(time) / kernels.at(kernel).second});
   }
-  const EachLaunch launches = launches_of(events.trace);
-  finding.advice =
-      replay_command(events.trace, launches, find_steady_states(events.trace, launches), wanted, "");
+  finding.advice = replay_command(events.trace, find_steady_states(events.trace), wanted, "");
   finding.text = "The top " +
                  (top.size() == 1 ? "kernel takes " : std::to_string(top.size()) + " kernels take ") +
                  percent(finding.time, all) + " of the " + time_text(all) + " that kernels ran." +

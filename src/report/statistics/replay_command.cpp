@@ -35,9 +35,8 @@ std::string skip_and_count(const Places& places, const SteadyState& steady, stor
 
 }  // namespace
 
-std::string replay_command(const store::Trace& trace, const EachLaunch& each_launch,
-                           const SteadyStates& steady, std::vector<WantedKernel> kernels,
-                           const std::string& options) {
+std::string replay_command(const store::Trace& trace, const SteadyStates& steady,
+                           std::vector<WantedKernel> kernels, const std::string& options) {
   const store::Report& report = trace.report;
   std::erase_if(kernels, [&](const WantedKernel& one) {
     return report.kernels.at(one.kernel).function.starts_with("nccl");
@@ -51,13 +50,14 @@ std::string replay_command(const store::Trace& trace, const EachLaunch& each_lau
     if (functions.insert(function).second) command += " -k " + shell_word(function);
   }
   std::map<store::Id, Places> processes;
-  each_launch([&](const Launched& launch) {
+  trace.each_launch([&](const store::GpuWork& launch) {
     if (!functions.contains(report.kernels.at(launch.kernel).function)) return;
     Places& places = processes[launch.process];
     const auto wanted = std::ranges::find(kernels, launch.kernel, &WantedKernel::kernel);
-    if (steady.at(launch.process).contains(launch.moment)) {
+    if (steady.at(launch.process).contains(launch.start)) {
       if (places.within++ == 0) places.before = places.all;
-      if (wanted != kernels.end() && launch.duration >= kLeastTypical * wanted->mean_ns)
+      if (wanted != kernels.end() &&
+          static_cast<double>(launch.duration()) >= kLeastTypical * wanted->mean_ns)
         places.typical.try_emplace(launch.kernel, places.all);
     }
     ++places.all;

@@ -11,8 +11,7 @@ struct WantedKernel {
 
 // The command that runs the traced program again, and measures launches of these kernels in its steady state.
 // The first matters most. `options` follow "kprof". Empty if none of them can be replayed.
-std::string replay_command(const store::Trace& trace, const EachLaunch& each_launch,
-                           const SteadyStates& steady, std::vector<WantedKernel> kernels,
-                           const std::string& options);
+std::string replay_command(const store::Trace& trace, const SteadyStates& steady,
+                           std::vector<WantedKernel> kernels, const std::string& options);
 
 }  // namespace kprof::statistics

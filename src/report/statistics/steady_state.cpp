@@ -12,7 +12,6 @@ namespace {
 
 using store::Id;
 
-constexpr std::size_t kMostKept = 1 << 20;
 constexpr std::uint64_t kLeastFlushes = 3;
 constexpr std::uint64_t kWidestTrialStep = 3;
 constexpr std::uint64_t kWidestCheckStep = 16;
@@ -262,27 +261,16 @@ SteadyStates find_steady_states(const store::Report& report, const EachLaunch& e
   return states;
 }
 
-EachLaunch launches_of(const store::Trace& trace) {
-  return [&trace, kept = std::vector<Launched>()](const std::function<void(const Launched&)>& visit) mutable {
-    if (!kept.empty() && kept.size() < kMostKept) {
-      std::ranges::for_each(kept, visit);
-      return;
-    }
-    trace.each_work({.kinds = {store::WorkKind::kernel}, .by_start = true}, [&](const store::GpuWork& work) {
-      const Launched launch{work.process,
-                            work.start,
-                            static_cast<double>(work.duration()),
-                            work.kernel,
-                            {work.registers, work.block[0], work.dynamic_shared}};
-      if (kept.size() < kMostKept) kept.push_back(launch);
-      visit(launch);
-    });
-  };
-}
-
-SteadyStates find_steady_states(const store::Trace& trace, const EachLaunch& each_launch) {
+SteadyStates find_steady_states(const store::Trace& trace) {
   return find_steady_states(trace.report, [&](const auto& visit) {
-    if (trace.settings.from_start) each_launch(visit);
+    if (!trace.settings.from_start) return;
+    trace.each_launch([&](const store::GpuWork& work) {
+      visit({work.process,
+             work.start,
+             static_cast<double>(work.duration()),
+             work.kernel,
+             {work.registers, work.block[0], work.dynamic_shared}});
+    });
   });
 }
 

@@ -38,10 +38,7 @@ using EachLaunch = std::function<void(const std::function<void(const Launched&)>
 // Goes through the launches three times, with memory for each kernel and step.
 SteadyStates find_steady_states(const store::Report& report, const EachLaunch& each_launch);
 
-// In order of their starts. Up to a million are sorted only once. The trace must outlive it.
-EachLaunch launches_of(const store::Trace& trace);
-
 // The whole run if the program has chosen what is recorded.
-SteadyStates find_steady_states(const store::Trace& trace, const EachLaunch& each_launch);
+SteadyStates find_steady_states(const store::Trace& trace);
 
 }  // namespace kprof::statistics

@@ -145,6 +145,20 @@ void Trace::each_work(const WorkQuery& query, const Visitor<GpuWork>& visit) con
   database_.each_row(select_work(query), read, kinds);
 }
 
+void Trace::each_launch(const Visitor<GpuWork>& visit) const {
+  database_.run(
+      "CREATE TEMP TABLE IF NOT EXISTS sorted_launches AS SELECT process, start_ns, end_ns, 0, kernel, "
+      "registers, "
+      "block_x, dynamic_shared FROM trace_work WHERE kind = 0 ORDER BY start_ns, process, serial");
+  database_.each_row("SELECT * FROM sorted_launches ORDER BY rowid", [&](Columns& row) {
+    GpuWork work;
+    read_event(row, work);
+    row.into(work.kernel, work.registers, work.block[0], work.dynamic_shared);
+    require(report.kernels.contains(work.kernel));
+    visit(work);
+  });
+}
+
 void Trace::each_memory_change(const Visitor<MemoryChange>& visit) const {
   database_.each_row(
       "SELECT process, time_ns, device, context, kind, address, bytes, correlation FROM trace_memory "

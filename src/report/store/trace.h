@@ -150,6 +150,9 @@ class Trace {
   void each_os_call(const Visitor<HostCall>& visit) const;
   void each_range(const Visitor<NvtxRange>& visit) const;
   void each_work(const WorkQuery& query, const Visitor<GpuWork>& visit) const;
+  // The kernels by start, with only their times, registers, first block size and dynamic shared memory. They
+  // are sorted once, into a temporary file.
+  void each_launch(const Visitor<GpuWork>& visit) const;
   // In order of time.
   void each_memory_change(const Visitor<MemoryChange>& visit) const;
   // Each GPU's in order of time.

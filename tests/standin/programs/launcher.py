@@ -8,11 +8,12 @@ import threading
 import traceback
 from pathlib import Path
 
+ctypes.CDLL("libtwins.so", ctypes.RTLD_GLOBAL)
 cuda = ctypes.CDLL("libcuda.so.1")
 context, module, kernel, buffer = (ctypes.c_void_p() for _ in range(4))
 assert cuda.cuInit(0) == 0
 assert cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
-assert cuda.cuCtxSetCurrent(context) == 0
+assert cuda.cuCtxPushCurrent_v2(context) == 0
 assert cuda.cuModuleLoadData(ctypes.byref(module), Path(sys.argv[1]).read_bytes()) == 0
 assert cuda.cuModuleGetFunction(ctypes.byref(kernel), module, b"mix") == 0
 assert cuda.cuMemAlloc_v2(ctypes.byref(buffer), ctypes.c_size_t(4096)) == 0
@@ -45,7 +46,7 @@ def größe_計算():
 
 
 def on_another_thread():
-    cuda.cuCtxSetCurrent(context)
+    cuda.cuCtxPushCurrent_v2(context)
     launch()
 
 
