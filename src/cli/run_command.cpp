@@ -39,14 +39,17 @@ void RunCommand::settle() {
   if (!has("remote")) api::leave_other_ranks(job);
   files_.settle();
   job.ranges = {included_ranges_, excluded_ranges_};
-  view_.selection.trace.events.kernels = job.kernels;
+  view_.selection.launches.kernels = view_.selection.trace.events.kernels = job.kernels;
   view_.selection.trace.events.ranges = job.ranges;
   if (job.settings.per_launch_config && !has("launch-count")) job.settings.launch_count = 1;
   if (output_.style.summary == query::Summary::per_nvtx) job.settings.nvtx = true;
   const bool is_text = !output_.csv && !output_.json && !output_.diagnostics;
   if (is_text && !has("print-summary")) output_.style.summary = query::Summary::per_kernel;
   if (!has("page") && (has("top") || has("sort"))) view_.page = query::Page::summary;
-  if (!has("page") && !view_.page && has("stats")) view_.page = query::Page::details;
+  if (view_.page == query::Page::summary && has("stats"))
+    throw UserError("--stats excludes the summary, which --top, --sort and --page summary ask for",
+                    "Save a report with -o, and print it twice.");
+  if (!view_.page && has("stats")) view_.page = query::Page::details;
   output_.style.fits_screen = !has("page") && !has("print-summary");
   if (!has("print-units")) output_.style.base_units = output_.csv;
   output_.only_exports = !import_.empty() && is_text && !has("stats") && !has("log-file") &&

@@ -45,7 +45,7 @@ SAMPLES = {
     "--time": "0:1",
     "--trace": "cuda",
 }
-REFUSAL = "no option|ambiguous|does not support|exclude each other|cannot be '|(no|needs a) value| is for a"
+REFUSAL = "no option|ambiguous|does not support|exclude|cannot be '|(no|needs a) value| is for a"
 
 
 class Manual(KprofTest):

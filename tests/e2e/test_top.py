@@ -59,6 +59,8 @@ class Top(Ranked):
         self.assertEqual(kernels["exponential"]["python"]["line"], 19)
         self.assertGreater(self.ranking(triton, "--time", "0:")["exponential"]["launches"], 1000)
         self.assertIn("per-launch-config", self.json("report", triton)["summary"]["command"])
+        self.assertIn("per-launch-config", self.json("report", triton, "--time", "0:")["summary"]["command"])
+        self.assertIn("--time 0:", self.kprof("report", triton, "--name", "regex:^distribution").stdout)
         jax = self.json("report", self.recorded("top-jax"), "--top", "100")
         self.assertEqual(jax["summary"]["launches"], sum(row["launches"] for row in jax["ranking"]))
         self.assertNotIn("stream_executor", str(jax["ranking"]))
@@ -144,6 +146,26 @@ class AnyReport(Ranked):
         self.assertEqual(
             [(row["kernel"]["short"], row["launches"]) for row in found["ranking"]], [("b", 100), ("a", 1)]
         )
+
+    def test_filters_leave_out_the_timed_launches_of_their_shapes(self):
+        self.fake_gpu()
+        steps = ["-c", "2", "app", "launch:a", "launch:b", "tally:b:99"]
+        self.kprof("--filter-mode", "per-launch-config", "--metrics", "duration", "-o", "run", *steps)
+        self.assertEqual(list(self.ranking("run.kprof", "--top", "9", "-c", "1")), ["a"])
+
+    def test_a_filter_ranks_all_of_a_profile(self):
+        self.fake_gpu()
+        self.kprof("--metrics", "duration", "-o", "run", "app", "many:8:a")
+        for options, launches in (([], 7), (["-k", "regex:."], 8)):
+            self.assertEqual(self.ranking("run.kprof", "--top", "1", *options)["a"]["launches"], launches)
+
+    def test_a_cache_is_not_blamed_while_dram_is_unknown(self):
+        report = self.recorded("demo", "--metrics", "duration,compute_throughput,memory_throughput")
+        self.assertIsNone(self.ranking(report, "--top", "9")["saxpy"]["bound"])
+
+    def test_a_traces_command_measures_kernels_outside_the_loop_too(self):
+        rows = self.json("report", RECORDINGS / "trace-v1.kprof")["tables"]["findings"]["rows"]
+        self.assertIn("kprof -k busy -k tiny -k in_graph -- ", rows[-1]["Advice"])
 
     def test_a_released_prefix_keeps_its_meaning(self):
         self.kprof("--from-stream", RECORDINGS / "demo.kstream", "--so", ".")

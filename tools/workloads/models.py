@@ -59,9 +59,9 @@ def llama() -> Step:
     token, place = torch.tensor([[1]]).cuda(), torch.tensor([100]).cuda()
     mask = torch.zeros(1, 1, 1, 1024, device="cuda", dtype=torch.bfloat16)
 
-    @torch.no_grad()
     def step() -> None:
-        model(token, mask, place[None], past_key_values=cache, cache_position=place).logits.argmax(-1)
+        with torch.no_grad():
+            model(token, mask, place[None], past_key_values=cache, cache_position=place).logits.argmax(-1)
 
     return step
 

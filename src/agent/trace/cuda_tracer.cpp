@@ -288,10 +288,13 @@ void CudaTracer::drain() {
   if (has_context_) flush_activities(0);
 }
 
+void CudaTracer::stop_sampling() {
+  if (samples_ != nullptr && !thread_state.in_agent) samples_->stop();
+}
+
 void CudaTracer::stop() {
   // An exit from a signal handler that interrupted the agent cannot wait for it.
   if (thread_state.in_agent) return;
-  if (samples_ != nullptr) samples_->stop();
   flush_activities(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   if (has_context_) return;
   const auto guard = in_agent();
@@ -303,7 +306,7 @@ void CudaTracer::stop() {
 
 void CudaTracer::step_aside(const char* function) {
   if (thread_state.in_agent || subscriber_ == nullptr) return;
-  if (samples_ != nullptr) samples_->stop();
+  stop_sampling();
   flush_activities(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   const auto guard = in_agent();
   for (const CUpti_ActivityKind kind : kActivities) cupti_.cuptiActivityDisable(kind);

@@ -16,6 +16,7 @@ class CudaTracer : public EventSource {
   bool start() override;
   void drain() override;
   void stop() override;
+  void stop_sampling();
   // Leaves CUPTI to the application, which is about to call `function`.
   void step_aside(const char* function);
   void name_stream(void* stream, const std::string& name);

@@ -95,7 +95,7 @@ void SampleSource::sample(PmSampling& counters) {
     // With a long queue, the GPU works on while the host launches nothing.
     if (!is_busy) launches_.wait(seen);
     seen = launches_;
-    if (stopped_) return;
+    if (stopped_ || tracer_.link.is_broken()) return;
     is_busy = false;
     if (!tracer_.spans.is_on()) continue;
     const wire::Events burst = counters.burst(kBurst);

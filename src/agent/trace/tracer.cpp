@@ -167,6 +167,8 @@ void Tracer::finish_first_at_exit() { std::atexit(finish); }
 
 void Tracer::finish() {
   Tracer* tracer = start->tracer;
+  // Even if kprof has gone, no thread may be within CUPTI as it is torn down.
+  if (CudaTracer* cuda = tracer != nullptr ? tracer->cuda_.load() : nullptr) cuda->stop_sampling();
   if (tracer == nullptr || tracer->link.is_broken() || tracer->finished_.exchange(true)) return;
   for (EventSource* source : tracer->sources()) source->stop();
   Journal::open()->events.ended_at = now();

@@ -43,9 +43,13 @@ std::optional<Verdict> judge(const std::function<std::optional<double>(std::stri
   const auto memory = metric("memory_throughput");
   if (!compute || !memory) return std::nullopt;
   const auto part = [&](std::string_view name) { return metric(name).value_or(0); };
-  return judge({part("dram_throughput"), part("l2_throughput"), *memory, part("tensor_load"),
-                part("issue_load"), *compute},
-               extent);
+  const Verdict verdict = judge({part("dram_throughput"), part("l2_throughput"), *memory, part("tensor_load"),
+                                 part("issue_load"), *compute},
+                                extent);
+  // A cache is the bound only if what lies behind it is known not to be.
+  const bool is_guess = (verdict.bound == Bound::l1 && !metric("l2_throughput")) ||
+                        (verdict.bound <= Bound::l1 && !metric("dram_throughput"));
+  return is_guess ? std::nullopt : std::optional(verdict);
 }
 
 }  // namespace kprof::query

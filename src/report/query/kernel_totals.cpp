@@ -110,7 +110,7 @@ RankedKernel KernelTotals::conclude(const Kernel& kernel) const {
         roof != kernel.roofs.end() && roof->second.weight > 0)
       ranked.verdict->percent_of_roof = roof->second.value / roof->second.weight;
   }
-  if (2 * kernel.measured_ns < kernel.ns) {
+  if (2 * kernel.measured_ns < kernel.ns && !kernel.blank_ns.empty()) {
     const auto& [reason, explanation] = heaviest(kernel.blank_ns).first;
     ranked.why_blank = {reason, explanation};
   }

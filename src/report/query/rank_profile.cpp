@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "common/base/text.h"
 #include "report/query/kernel_totals.h"
@@ -23,7 +24,10 @@ class Metrics {
     const auto id = ids_.find(name);
     return id != ids_.end() ? values.number(id->second) : std::nullopt;
   }
-  std::optional<double> duration(const store::Values& values) const { return values.number(duration_); }
+  std::optional<double> duration(const store::Values& values) const {
+    const std::optional<double> ns = values.number(duration_);
+    return ns >= 0 && std::isfinite(*ns) ? ns : std::nullopt;
+  }
 
   std::vector<Figure> figures(const std::string& sorted_by) const {
     std::vector<Figure> found;
@@ -47,7 +51,7 @@ statistics::SteadyStates steady_states_of(const View& view, const Metrics& metri
   std::uint64_t seen = 0;
   for (const auto& [id, process] : report.processes) seen += process.launches_seen.value_or(0);
   return statistics::find_steady_states(report, [&](const auto& visit) {
-    if (seen != view.totals().launches) return;
+    if (view.is_filtered() || seen != view.totals().launches) return;
     view.each_launch([&](const store::Launch& launch) {
       const store::Values values = report.values(launch);
       const auto whole = [&](std::string_view name) {

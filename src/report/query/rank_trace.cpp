@@ -23,12 +23,20 @@ class Sweep {
   void add(const GpuWork& work, GpuTime& time) {
     if (is_interrupted) busy_until_ = kernels_until_ = work.start;
     is_interrupted = false;
+    time.from = std::min(time.from, busy_until_);
+    time.to = std::max(time.to, work.end);
     if (work.start > busy_until_) add_wait(work, time);
     time.copies += advance(busy_until_, work);
     if (work.kind != store::WorkKind::kernel) return;
     const double more = advance(kernels_until_, work);
     time.kernels += more;
     time.copies -= more;
+  }
+
+  // For work before the first step, whose wait counts from `start` or the end of that work.
+  void lead_in(const GpuWork& work, Nanoseconds start) {
+    busy_until_ = kernels_until_ = std::max({busy_until_, work.end, start});
+    is_interrupted = false;
   }
 
   bool is_interrupted = true;  // the time since the last work does not count
@@ -82,13 +90,14 @@ GpuTime measure_gpu_time(const statistics::Selection& events, const SteadyStates
         const auto [scope, is_new] = in_ranges.try_emplace(work.call ? work.call->scope : 0, true);
         if (is_new && !filter.ranges.empty())
           scope->second = filter.ranges.selects(events.trace.origins.ranges(scope->first));
-        if (!scope->second || !ranked.at(work.process).contains(work.start)) {
+        const statistics::SteadyState& state = ranked.at(work.process);
+        if (state.steps > 0 && work.start < state.loop->from) {
+          sweep.lead_in(work, state.loop->from);
+        } else if (scope->second && state.contains(work.start)) {
+          sweep.add(work, time);
+        } else {
           sweep.is_interrupted = true;
-          return;
         }
-        sweep.add(work, time);
-        time.from = std::min(time.from, work.start);
-        time.to = std::max(time.to, work.end);
       });
   return time;
 }
@@ -100,8 +109,11 @@ Ranking rank_trace(const View& view) {
   const statistics::Selection& events = view.trace()->events;
   const statistics::Filter& filter = events.filter;
   const bool is_chosen = !filter.ranges.empty() || filter.from != INT64_MIN || filter.to != INT64_MAX;
-  SteadyStates steady = is_chosen ? statistics::find_steady_states(trace.report, [](const auto& /*visit*/) {})
-                                  : statistics::find_steady_states(trace);
+  SteadyStates found = statistics::find_steady_states(trace);
+  SteadyStates steady = found;
+  if (is_chosen) {
+    for (auto& [process, state] : steady) state = {};
+  }
 
   Ranking ranking{.is_sampled = trace.settings.counters};
   KernelTotals totals(view, sampled_figures());
@@ -131,19 +143,24 @@ Ranking rank_trace(const View& view) {
     totals.add(kind.kernel, launches, time, sampled.reading(kind, time / static_cast<double>(launches)));
   }
   totals.finish(ranking);
-  ranking.has_loop = steady.at(spans.begin()->first).loop.has_value();
-  ranking.steps = steady.at(spans.begin()->first).steps;
+  const statistics::SteadyState& first = steady.at(spans.begin()->first);
+  ranking.has_loop = first.loop.has_value();
+  ranking.steps = first.steps;
   ranking.gpu_time = measure_gpu_time(events, steady);
+  ranking.gpu_time->processes = spans.size();
+  if (first.steps > 0)
+    ranking.gpu_time->step =
+        static_cast<double>(first.loop->to - first.loop->from + 1) / static_cast<double>(first.steps);
 
-  if (is_chosen) {
-    for (auto& [process, state] : steady)
-      state.loop = spans.contains(process) ? spans.at(process) : statistics::Stretch{0, -1};
+  for (auto& [process, state] : found) {
+    if (is_chosen)
+      state = {spans.contains(process) ? spans.at(process) : statistics::Stretch{0, -1}, 0, state.trials};
   }
   const auto costliest = std::span(ranking.kernels).first(std::min(kKernelsReplayed, ranking.kernels.size()));
   const auto wanted = mapped(costliest, [](const RankedKernel& kernel) {
     return statistics::WantedKernel{kernel.kernel, kernel.total_ns / static_cast<double>(kernel.launches)};
   });
-  ranking.command = statistics::replay_command(trace, steady, wanted, " --set full");
+  ranking.command = statistics::replay_command(trace, found, wanted, " --set full");
   return ranking;
 }
 

@@ -37,6 +37,8 @@ struct GpuTime {
   double queued = 0;          // the rest
   store::Nanoseconds from = 0;
   store::Nanoseconds to = 0;
+  double step = 0;            // of the first process
+  std::size_t processes = 0;  // each counts alone, even where they share a GPU
 
   double total() const { return kernels + copies + pauses + unlaunched + in_graph_calls + queued; }
 };

@@ -1,5 +1,7 @@
 #include "report/query/timed_launches.h"
 
+#include <set>
+
 namespace kprof::query {
 namespace {
 
@@ -20,17 +22,21 @@ TimedLaunches::TimedLaunches(const View& view) {
   const store::Id shared = report.metric_named(store::kDynamicSharedMetric);
   using Shape = std::tuple<store::Id, store::Id, store::Dim3, store::Dim3, double>;
   std::map<Shape, std::vector<store::Id>> measured;
+  const auto shape_of = [&](const store::Launch& launch) {
+    return Shape(launch.device, launch.kernel, launch.grid, launch.block,
+                 report.values(launch).number(shared).value_or(0));
+  };
+  std::set<Shape> left_out;
+  report.each_launch([&](const store::Launch& launch) { left_out.insert(shape_of(launch)); });
   view.each_launch([&](const store::Launch& launch) {
-    if (launch.outcome.method.empty()) return;
-    measured[{launch.device, launch.kernel, launch.grid, launch.block,
-              report.values(launch).number(shared).value_or(0)}]
-        .push_back(launch.id);
+    left_out.erase(shape_of(launch));
+    if (!launch.outcome.method.empty()) measured[shape_of(launch)].push_back(launch.id);
   });
   for (const store::Tally& tally : tallies) {
-    if (tally.timed == 0) continue;
+    const Shape shape(tally.device, tally.kernel, tally.grid, tally.block, tally.dynamic_shared_bytes);
+    if (tally.timed == 0 || left_out.contains(shape)) continue;
     total_ns_ += static_cast<double>(tally.total_ns);
-    const auto found =
-        measured.find({tally.device, tally.kernel, tally.grid, tally.block, tally.dynamic_shared_bytes});
+    const auto found = measured.find(shape);
     if (found == measured.end()) {
       others.push_back(tally);
       continue;

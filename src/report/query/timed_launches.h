@@ -20,7 +20,7 @@ class TimedLaunches {
   Share behind(store::Id launch) const;
   double total_ns() const { return total_ns_; }
 
-  // Those of shapes that have no measured launch in the view.
+  // Those of shapes that have no measured launch. A shape that the view leaves out has none.
   std::vector<store::Tally> others;
 
  private:

@@ -87,6 +87,7 @@ View::View(const store::Report& report, const Selection& selection, Page page)
       origins_(std::make_shared<store::Origins>(report)),
       page_(page),
       order_(selection.order),
+      is_filtered_(!selection.launches.kernels.wanted().empty() || selection.launches.count != UINT64_MAX),
       devices_(selection.launches.devices),
       sections_(selection.metrics ? chosen_sections(report, *selection.metrics) : report.sections) {
   if (page == Page::raw) sections_ = {raw_page(report, sections_, !selection.metrics)};

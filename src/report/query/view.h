@@ -83,6 +83,8 @@ class View {
   const TraceView* trace() const { return trace_.get(); }
   bool has_profile() const { return has_profile_; }
   Page page() const { return page_; }
+  // Kernels were named, or launches counted.
+  bool is_filtered() const { return is_filtered_; }
   const Order& order() const { return order_; }
   // The raw page is one section, with its metrics in ASCII order.
   const std::vector<store::Section>& sections() const { return sections_; }
@@ -107,6 +109,7 @@ class View {
   bool has_profile_ = true;
   Page page_;
   Order order_;
+  bool is_filtered_;
   std::map<store::Id, bool> selected_kernels_;
   std::vector<bool> selected_launches_;  // in the order of their ids
   std::vector<std::int32_t> devices_;

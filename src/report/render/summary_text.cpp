@@ -123,8 +123,7 @@ Document::Part describe_extent(const View& view, const Ranking& ranking) {
   std::string& heading = part.heading.text;
   if (ranking.steps > 0) heading += ": " + format_count(ranking.steps, "step", "steps");
   if (const auto& gpu = ranking.gpu_time) {
-    const auto span = static_cast<double>(gpu->to - gpu->from);
-    if (ranking.steps > 0) heading += " of " + time(span / static_cast<double>(ranking.steps));
+    if (ranking.steps > 0) heading += " of " + time(gpu->step);
     heading += fmt::format(", from {:.3f} s to {:.3f} s", static_cast<double>(gpu->from) / 1e9,
                            static_cast<double>(gpu->to) / 1e9);
     const auto share = [&](double ns) { return percent(ns, gpu->total()); };
@@ -134,6 +133,10 @@ Document::Part describe_extent(const View& view, const Ranking& ranking) {
         fmt::format(
             "  It waited {} for launches, {} in pauses of 1 ms or more, and {} between queued kernels.",
             share(gpu->unlaunched), share(gpu->pauses), share(gpu->queued))};
+    if (gpu->processes > 1)
+      part.notes.emplace_back(
+          "  Each process counts alone: a GPU that they share may run one's work while it waits for "
+          "another's.");
     if (percent_of(gpu->in_graph_calls, gpu->total()) >= 0.5)
       part.notes.push_back("  It waited " + share(gpu->in_graph_calls) +
                            " while graphs were being launched, which tracing slows.");
@@ -143,7 +146,7 @@ Document::Part describe_extent(const View& view, const Ranking& ranking) {
         fmt::format("  Left out as set-up and ending: {} of {}{}.{}",
                     format_count(ranking.set_up_launches, "launch", "launches"), time(ranking.set_up_ns),
                     ranking.tuning_ns > 0 ? ", " + time(ranking.tuning_ns) + " of it autotuning" : "",
-                    view.has_profile() ? "" : " --time 0: ranks all."));
+                    view.has_profile() ? " -k regex:. ranks all." : " --time 0: ranks all."));
   }
   if (ranking.untimed_launches > 0)
     part.notes.push_back("  Left out for lack of a duration: " +
@@ -167,11 +170,10 @@ Document::Part describe_actions(const Ranking& ranking) {
 
 Document describe_summary(const View& view, const Ranking& ranking) {
   if (ranking.kernels.empty()) {
-    return {"Summary",
-            {{.heading = {"Summary"},
-              .notes = {ranking.untimed_launches > 0
-                            ? "  No launch has a duration to rank it by. Add --section speed-of-light."
-                            : "  There is no kernel to rank."}}}};
+    Document::Part part = describe_extent(view, ranking);
+    part.notes.emplace_back(ranking.untimed_launches > 0 ? "  Add --section speed-of-light to rank them."
+                                                         : "  There is no kernel to rank.");
+    return {"Summary", {part}};
   }
   Document summary{"Summary", {describe_extent(view, ranking), describe_kernels(view, ranking)}};
   if (!ranking.actions.empty()) summary.parts.push_back(describe_actions(ranking));

@@ -64,11 +64,12 @@ std::string replay_command(const store::Trace& trace, const SteadyStates& steady
   });
   auto& [process, places] =
       *std::ranges::max_element(processes, {}, [](const auto& entry) { return entry.second.within; });
-  if (places.within == 0) places.within = places.all;
-  // A tuner makes another number of launches in every run.
-  command += steady.at(process).trials.empty()
-                 ? skip_and_count(places, steady.at(process), kernels.front().kernel)
-                 : " --filter-mode per-launch-config";
+  // A tuner makes another number of launches in every run, and no step holds a kernel from outside the loop.
+  if (steady.at(process).trials.empty() && places.typical.size() == kernels.size()) {
+    command += skip_and_count(places, steady.at(process), kernels.front().kernel);
+  } else if (places.all > kMostLaunches || !steady.at(process).trials.empty()) {
+    command += " --filter-mode per-launch-config";
+  }
   if (!trace.settings.from_start) command += " --profile-from-start off";
   return command + " -- " + joined(report.run.command, " ", shell_word);
 }
