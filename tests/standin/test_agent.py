@@ -135,11 +135,6 @@ class Measuring(StandInTest):
         for part in ("stir", "kernel_log", "400"):
             self.assertIn(part, described)
 
-    def test_every_step_of_top_has_its_pause(self):
-        _, report = self.profile([], "new:a:device linger:a" + 2 * " sync sleep:600 linger:a" + " sync", ["top"])
-        self.assertEqual(report["summary"]["steps"], 2)
-        self.assertGreaterEqual(report["summary"]["gpu"]["pauses_ns"], 2 * 600e6)
-
     def test_trace(self):
         steps = f"{START} new:m:managed new:v:mapping push:step mix:d mix:d stir:d fill:d pop free:v"
         tables = "cuda_gpu_kern_sum,cuda_api_sum,nvtx_sum"

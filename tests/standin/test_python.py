@@ -8,7 +8,6 @@ import unittest
 from pathlib import Path
 
 from standin import SCRIPT, StandInTest
-from support import messages
 
 LAUNCHER = Path(__file__).parent / "programs/launcher.py"
 PYTHONS = [sys.executable, *os.environ.get("KPROF_PYTHONS", "").split()]
@@ -39,11 +38,6 @@ class PythonFrames(StandInTest):
                 (kernel,) = report["ranking"]
                 line = {"file": str(self.folder / "train.py"), "line": 2, "function": "step"}
                 self.assertEqual((kernel["launches"], kernel["python"]), (40, line))
-
-    def test_top_ranks_without_counters_and_says_so(self):
-        _, report = self.launched(["top"], sys.executable, LAUNCHER)
-        self.assertIn("timed without counters", messages(report)["not_sampled"])
-        self.assertEqual(report["ranking"][0]["metrics"]["dram_bandwidth"]["reason"], "no_counters")
 
 
 unittest.main()

@@ -37,7 +37,9 @@ void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* dat
 
 __attribute__((constructor)) void attach() {
   tap().callback = call_back;
+  tap().began = begin_sampled;
   tap().finished = [](const Finished& work) {
+    end_sampled(work);
     record_activity(work);
     count_range(work);
     inspect_code(work);

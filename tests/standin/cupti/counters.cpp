@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "standin/cupti/listeners.h"
+#include "standin/cupti/sampling.h"
 #include "standin/driver/streams.h"
 
 namespace standin {
@@ -219,8 +220,10 @@ NVPA_Status NVPW_CounterData_GetNumRanges(NVPW_CounterData_GetNumRanges_Params* 
 
 CUptiResult cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params* params) {
   for (std::size_t index = 0; index < params->numMetrics; ++index) {
+    const std::string_view counter = params->ppMetricNames[index];
+    const auto sampled = sampled_value(params->pCounterDataImage, params->rangeIndex, counter);
     params->pMetricValues[index] =
-        value_of(params->ppMetricNames[index], ranges_of(params->pCounterDataImage)[params->rangeIndex]);
+        sampled ? *sampled : value_of(counter, ranges_of(params->pCounterDataImage)[params->rangeIndex]);
   }
   return CUPTI_SUCCESS;
 }

@@ -8,5 +8,9 @@ namespace standin {
 void record_activity(const Finished& work);
 void count_range(const Finished& work);
 void inspect_code(const Finished& work);
+void end_sampled(const Finished& work);
+
+// Hears of each kernel as it begins.
+void begin_sampled(const Finished& kernel);
 
 }  // namespace standin

@@ -105,6 +105,7 @@ void Launch::run(Finished& done) const {
   done.cubin = &function->module->cubin;
   done.threads = threads;
   done.tally.blocks = blocks;
+  if (tap().began) tap().began(done);
   RunningKernel core(function->module, done.tally);
   const auto start = std::chrono::steady_clock::now();
   function->twin->run(core, arguments.data());

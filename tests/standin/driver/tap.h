@@ -37,6 +37,7 @@ struct Finished {
 struct Tap {
   std::function<void(CUpti_CallbackDomain, CUpti_CallbackId, const void*)> callback;
   std::function<void(const Finished&)> finished;  // on the stream's thread
+  std::function<void(const Finished&)> began;     // the same, of a kernel that has no end yet
   std::atomic<bool> serialize = false;            // a launch returns only once its kernel has ended
   std::function<void()> context_ended;
 };
