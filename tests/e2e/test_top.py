@@ -4,10 +4,12 @@ import csv
 import os
 import pty
 import shlex
+import sqlite3
 import unittest
-from contextlib import suppress
+from bisect import bisect
+from contextlib import closing, suppress
 
-from support import MIB, RECORDINGS, KprofTest, messages
+from support import MIB, RECORDINGS, KprofTest, by, messages
 
 
 class Ranked(KprofTest):
@@ -96,6 +98,70 @@ class Top(Ranked):
         one, both = (self.ranking(name)["vector_add"] for name in (report, "both.kprof"))
         self.assertEqual(both["launches"], 2 * one["launches"])
         self.assertAlmostEqual(both["percent_of_roof"], one["percent_of_roof"])
+
+
+class Totals(Ranked):
+    def summary(self, report, *options):
+        return self.json("report", report, "--page", "summary", *options)["summary"]
+
+    def test_a_step_reads_what_its_kernels_read(self):
+        summary = self.summary(self.recorded("top-known"))
+        read = summary["metrics"]["dram_read_bandwidth"]["value"] * summary["measured_ns"] / 1e9
+        self.assertAlmostEqual(read / summary["steps"] / MIB, 512, delta=10)
+
+    def test_a_short_kernel_counts_only_among_its_own(self):
+        report = self.recorded("top-known")
+        whole = self.summary(report)
+        self.assertEqual(whole["measured_ns"], whole["kernel_ns"])
+        self.assertEqual(self.summary(report, "-k", "tiny")["metrics"]["dram_load"]["reason"], "too_short")
+
+    def test_a_total_says_if_its_figures_are_of_a_part(self):
+        report = self.recorded("top-transformer")
+        self.assertNotIn("of it sampled", self.kprof("report", report).stdout)
+        short = ["-k", "regex:vectorized"]
+        summary = self.summary(report, *short)
+        note = f"all kernels ({summary['measured_ns'] / summary['kernel_ns']:.0%} of it sampled)"
+        self.assertIn(note, self.kprof("report", report, *short).stdout)
+
+    def test_a_model_agrees_with_the_plain_sum_of_its_samples(self):
+        report = self.recorded("top-transformer")
+        summary = self.summary(report)
+        span = summary["gpu"]["from_ns"], summary["gpu"]["to_ns"]
+        within = "start_ns BETWEEN ? AND ? ORDER BY start_ns"
+        with closing(sqlite3.connect(self.folder / report)) as database:
+            kernels = database.execute(
+                f"SELECT start_ns, end_ns FROM trace_work WHERE kind = 0 AND {within}", span
+            ).fetchall()
+            samples = database.execute(
+                "SELECT (start_ns + end_ns) / 2, end_ns - start_ns, dram_read_bytes, 32 * l2_sectors "
+                f"FROM trace_samples WHERE NOT is_capacity AND {within}",
+                span,
+            ).fetchall()
+        busy_ns = sum(ns for middle, ns, *_ in samples if middle < kernels[bisect(kernels, (middle,)) - 1][1])
+        for name, column in (("dram_read_bandwidth", 2), ("l2_bandwidth", 3)):
+            plain = 1e9 * sum(sample[column] for sample in samples) / busy_ns
+            self.assertAlmostEqual(summary["metrics"][name]["value"] / plain, 1, delta=0.05, msg=name)
+
+    def test_operators_share_out_the_time_of_their_kernels(self):
+        report = self.recorded("trace-torch")
+        summary = self.summary(report, "--time", "0:", "--top", "1000")
+        rows = self.json("report", report, "--stats", "torch_op_sum")["tables"]["torch_op_sum"]["rows"]
+        self.assertGreater(len(summary["operators"]), 5)
+        for operator in summary["operators"]:
+            own = [row for row in rows if row["Operator"] == operator["name"]]
+            self.assertEqual(operator["total_ns"], sum(row["Total Time (ns)"] for row in own))
+        self.assertNotIn("aten::", str(summary["ranges"]))
+
+    def test_xla_names_its_operations_and_functions(self):
+        report = self.recorded("top-jax")
+        steady = self.summary(report)
+        self.assertEqual([(row["name"], row["percent"]) for row in steady["ranges"]], [("jit_step", 100)])
+        self.assertEqual(steady["operators"], [])
+        everything = ["--time", "0:", "--top", "1000"]
+        operator = self.ranking(report, *everything)["loop_xor_fusion"]["operator"]
+        self.assertEqual(operator, "jit(_normal)/jit(_normal_real)/jit(_uniform)")
+        operators = by("name", self.summary(report, *everything)["operators"])
+        self.assertEqual(operators["input_concatenate_fusion"]["launches"], 3)
 
 
 class AnyReport(Ranked):

@@ -21,4 +21,14 @@ struct Reading {
   store::Absence why_blank;  // if there are none
 };
 
+struct LaunchTotals {
+  std::uint64_t launches = 0;
+  double total_ns = 0;
+  std::vector<Figure> figures;  // over `measured_ns`, and with no values if that is under half of the total
+  double measured_ns = 0;
+  store::Absence why_blank;
+
+  const Figure* figure(std::string_view name) const;
+};
+
 }  // namespace kprof::query

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/text.h"
+#include "report/query/operators.h"
 
 namespace kprof::query {
 namespace {
@@ -38,39 +39,19 @@ std::optional<store::Frame> users_frame(std::vector<store::Frame> stack, const n
   return found != stack.end() ? std::optional(*found) : std::nullopt;
 }
 
-std::string innermost_operator(const store::Origins& origins, store::Id scope) {
-  for (; scope != 0; scope = origins.scope(scope).parent) {
-    if (origins.scope(scope).torch_operator) return origins.name(origins.scope(scope).name);
-  }
-  return "";
-}
-
 }  // namespace
 
 void KernelTotals::add(store::Id id, std::uint64_t launches, double ns, const Reading& reading) {
   Kernel& kernel = named(id);
   kernel.instance_ns[id] += ns;
-  kernel.launches += launches;
-  kernel.ns += ns;
-  const auto add_to = [](Sum& sum, double weight, double value, std::optional<double> error) {
-    sum = {sum.weight + weight, sum.value + (weight * value), sum.error + (weight * error.value_or(0)),
-           error.has_value()};
-  };
-  if (const auto& verdict = reading.verdict) {
-    kernel.bound_ns[verdict->bound] += ns;
-    if (verdict->percent_of_roof) add_to(kernel.roofs[verdict->bound], ns, *verdict->percent_of_roof, {});
-    if (verdict->bound == Bound::too_short) short_launches_ += launches;
-  }
-  if (reading.figures.empty()) {
-    kernel.blank_ns[{reading.why_blank.reason, reading.why_blank.explanation}] += ns;
-    return;
-  }
-  kernel.measured_ns += ns;
-  for (const auto& [name, unit, value, error] : reading.figures) {
-    // A rate is the mean over time, and a count the mean over launches.
-    const bool is_rate = unit == "%" || unit.ends_with("/s");
-    if (value) add_to(kernel.figures[name], is_rate ? ns : static_cast<double>(launches), *value, error);
-  }
+  kernel.figures.add(launches, ns, reading);
+  const std::optional<Verdict>& verdict = reading.verdict;
+  if (!verdict) return;
+  kernel.bound_ns[verdict->bound] += ns;
+  if (verdict->bound == Bound::too_short) short_launches_ += launches;
+  if (!verdict->percent_of_roof) return;
+  kernel.roofs[verdict->bound].ns += ns;
+  kernel.roofs[verdict->bound].percent_ns += *verdict->percent_of_roof * ns;
 }
 
 void KernelTotals::add_origin(store::Id kernel, store::Origin origin, double ns) {
@@ -86,39 +67,25 @@ void KernelTotals::find_line(const Kernel& kernel, RankedKernel& ranked) const {
     if (!lines.contains(stack))
       lines[stack] = users_frame(view_.origins().stack(stack), view_.report().kernels.at(ranked.kernel));
     const std::optional<store::Frame>& line = lines[stack];
-    const Place place(line ? describe(*line) : "", innermost_operator(view_.origins(), scope));
+    const Place place(line ? describe(*line) : "", operator_around(view_.origins(), scope));
     if (place == Place() || (times[place] += ns) <= ranked.line_ns) continue;
     ranked.line = line;
-    ranked.torch_operator = place.second;
+    ranked.operator_name = place.second;
     ranked.stack = stack;
     ranked.line_ns = times[place];
   }
 }
 
 RankedKernel KernelTotals::conclude(const Kernel& kernel) const {
-  RankedKernel ranked{.kernel = heaviest(kernel.instance_ns).first,
-                      .launches = kernel.launches,
-                      .total_ns = kernel.ns,
-                      .figures = figures_,
-                      .measured_ns = kernel.measured_ns,
-                      .is_uneven = kernel.is_uneven};
+  RankedKernel ranked{kernel.figures.conclude(figures_), heaviest(kernel.instance_ns).first};
+  ranked.is_uneven = kernel.is_uneven;
   double judged_ns = 0;
   for (const auto& [bound, ns] : kernel.bound_ns) judged_ns += ns;
-  if (!kernel.bound_ns.empty() && 2 * judged_ns >= kernel.ns) {
+  if (!kernel.bound_ns.empty() && 2 * judged_ns >= ranked.total_ns) {
     ranked.verdict = {heaviest(kernel.bound_ns).first};
     if (const auto roof = kernel.roofs.find(ranked.verdict->bound);
-        roof != kernel.roofs.end() && roof->second.weight > 0)
-      ranked.verdict->percent_of_roof = roof->second.value / roof->second.weight;
-  }
-  if (2 * kernel.measured_ns < kernel.ns && !kernel.blank_ns.empty()) {
-    const auto& [reason, explanation] = heaviest(kernel.blank_ns).first;
-    ranked.why_blank = {reason, explanation};
-  }
-  for (Figure& figure : ranked.figures) {
-    const auto sum = kernel.figures.find(figure.name);
-    if (!ranked.why_blank.reason.empty() || sum == kernel.figures.end() || sum->second.weight <= 0) continue;
-    figure.value = sum->second.value / sum->second.weight;
-    if (sum->second.has_error) figure.error = sum->second.error / sum->second.weight;
+        roof != kernel.roofs.end() && roof->second.ns > 0)
+      ranked.verdict->percent_of_roof = roof->second.percent_ns / roof->second.ns;
   }
   find_line(kernel, ranked);
   return ranked;
@@ -126,9 +93,9 @@ RankedKernel KernelTotals::conclude(const Kernel& kernel) const {
 
 void KernelTotals::finish(Ranking& ranking) const {
   for (const auto& [name, kernel] : kernels_) {
-    ranking.kernels.push_back(conclude(kernel));
-    ranking.launches += kernel.launches;
-    ranking.kernel_ns += kernel.ns;
+    const RankedKernel& ranked = ranking.kernels.emplace_back(conclude(kernel));
+    ranking.launches += ranked.launches;
+    ranking.kernel_ns += ranked.total_ns;
     if (kernel.bound_ns.contains(Bound::too_short)) ranking.short_ns += kernel.bound_ns.at(Bound::too_short);
   }
   ranking.short_launches = short_launches_;

@@ -2,6 +2,7 @@
 
 // The steps of rank_kernels.
 
+#include "report/query/figure_totals.h"
 #include "report/query/ranking.h"
 
 namespace kprof::query {
@@ -19,22 +20,16 @@ class KernelTotals {
   void finish(Ranking& ranking) const;
 
  private:
-  struct Sum {
-    double weight = 0;
-    double value = 0;
-    double error = 0;
-    bool has_error = false;
+  struct Roof {
+    double ns = 0;
+    double percent_ns = 0;
   };
   struct Kernel {
-    std::uint64_t launches = 0;
-    double ns = 0;
-    double measured_ns = 0;
+    FigureTotals figures;
     bool is_uneven = false;
     std::map<store::Id, double> instance_ns;
     std::map<Bound, double> bound_ns;
-    std::map<Bound, Sum> roofs;
-    std::map<std::string, Sum> figures;
-    std::map<std::pair<std::string, std::string>, double> blank_ns;
+    std::map<Bound, Roof> roofs;
     std::map<std::pair<store::Id, store::Id>, double> origin_ns;
   };
 

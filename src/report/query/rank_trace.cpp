@@ -3,6 +3,7 @@
 #include <span>
 
 #include "common/base/mapped.h"
+#include "report/query/group_totals.h"
 #include "report/query/kernel_totals.h"
 #include "report/query/sampled_kinds.h"
 #include "report/statistics/gpu_use.h"
@@ -66,8 +67,10 @@ class Sweep {
   Nanoseconds kernels_until_ = 0;
 };
 
-// A GPU is not idle for its work being filtered out by name, nor while the profiler is off.
-GpuTime measure_gpu_time(const statistics::Selection& events, const SteadyStates& ranked) {
+// A GPU is not idle for its work being filtered out by name, nor while the profiler is off. `visit` hears of
+// all that work, in order.
+GpuTime measure_gpu_time(const statistics::Selection& events, const SteadyStates& ranked,
+                         const store::Trace::Visitor<GpuWork>& visit) {
   std::set<std::pair<store::Id, std::uint32_t>> stops;
   if (!events.trace.settings.from_start) {
     events.trace.each_cuda_call([&](const store::HostCall& call) {
@@ -83,6 +86,7 @@ GpuTime measure_gpu_time(const statistics::Selection& events, const SteadyStates
   using enum store::WorkKind;
   events.of_same_processes_and_time().each_work(
       {{kernel, copy, memset}, true, true}, [&](const GpuWork& work) {
+        visit(work);
         Sweep& sweep = sweeps[{work.process, work.device}];
         const auto stop = stops.lower_bound({work.process, work.correlation});
         if (std::exchange(next_stops.try_emplace(work.process, stop).first->second, stop) != stop)
@@ -138,15 +142,24 @@ Ranking rank_trace(const View& view) {
   });
   if (kinds.empty()) return ranking;
   const SampledKinds sampled(trace);
+  GroupTotals groups;
   for (const auto& [kind, sums] : kinds) {
     const auto [launches, time] = sums;
-    totals.add(kind.kernel, launches, time, sampled.reading(kind, time / static_cast<double>(launches)));
+    const double mean_ns = time / static_cast<double>(launches);
+    const Reading reading = sampled.reading(kind, mean_ns);
+    totals.add(kind.kernel, launches, time, reading);
+    groups.describe(kind, reading, sampled.reading_for_sum(kind, mean_ns));
   }
   totals.finish(ranking);
   const statistics::SteadyState& first = steady.at(spans.begin()->first);
   ranking.has_loop = first.loop.has_value();
   ranking.steps = first.steps;
-  ranking.gpu_time = measure_gpu_time(events, steady);
+  ranking.gpu_time = measure_gpu_time(events, steady, [&](const GpuWork& work) {
+    const bool is_ranked = work.kind == store::WorkKind::kernel && events.has(work) &&
+                           steady.at(work.process).contains(work.start);
+    is_ranked ? groups.add(work, trace.origins) : groups.skip(work);
+  });
+  groups.finish(view.order().count, ranking);
   ranking.gpu_time->processes = spans.size();
   if (first.steps > 0)
     ranking.gpu_time->step =

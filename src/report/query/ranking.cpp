@@ -32,12 +32,6 @@ void sort_by(const std::string& name, std::vector<RankedKernel>& kernels) {
 
 }  // namespace
 
-const Figure* RankedKernel::figure(std::string_view name) const {
-  const auto found =
-      std::ranges::find(figures, lower_case(name), [](const Figure& any) { return lower_case(any.name); });
-  return found != figures.end() ? &*found : nullptr;
-}
-
 std::string shortened(const std::string& text, std::size_t bytes) {
   return text.size() > bytes ? std::string(utf8_prefix(valid_utf8(text), bytes - 3)) + "..." : text;
 }

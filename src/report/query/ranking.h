@@ -8,23 +8,21 @@
 namespace kprof::query {
 
 // The kernels of one short name, all their shapes summed.
-struct RankedKernel {
-  store::Id kernel = 0;  // the one of them that takes longest
-  std::uint64_t launches = 0;
-  double total_ns = 0;
+struct RankedKernel : LaunchTotals {
+  store::Id kernel = 0;            // the one of them that takes longest
   std::optional<Verdict> verdict;  // the one that holds for most of its time
-  std::vector<Figure> figures;  // over `measured_ns`, and with no values if that is under half of the total
-  double measured_ns = 0;
-  store::Absence why_blank;
-  bool is_uneven = false;  // launches that differ widely from the measured ones were only timed
+  bool is_uneven = false;          // launches that differ widely from the measured ones were only timed
 
   // Of the launches, those with one line and operator that take most time.
   std::optional<store::Frame> line;
-  std::string torch_operator;
+  std::string operator_name;
   store::Id stack = 0;
   double line_ns = 0;
+};
 
-  const Figure* figure(std::string_view name) const;
+// The kernels that were launched within the NVTX ranges of one name, or by one operator.
+struct RankedGroup : LaunchTotals {
+  std::string name;
 };
 
 // What the GPUs did in the ranked part of a trace.
@@ -64,6 +62,11 @@ struct Ranking {
   double set_up_ns = 0;
   double tuning_ns = 0;  // of that
   std::uint64_t untimed_launches = 0;
+
+  // Only of a trace. The lists have the first of them, the longest first.
+  std::optional<LaunchTotals> all;
+  std::vector<RankedGroup> ranges;
+  std::vector<RankedGroup> operators;
 
   bool is_sampled = false;
   std::optional<GpuTime> gpu_time;

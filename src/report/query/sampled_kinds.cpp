@@ -169,16 +169,20 @@ SampledKinds::SampledKinds(const store::Trace& trace) : trace_(trace), peaks_(tr
 }
 
 Reading SampledKinds::reading(const LaunchKind& kind, double mean_ns) const {
-  const bool is_short = mean_ns < kShortKernelNs;
-  const auto blank = [&](const char* reason, const char* explanation) {
-    return Reading{
-        is_short ? std::optional(Verdict{Bound::too_short}) : std::nullopt, {}, {reason, explanation}};
+  Reading whole = reading_for_sum(kind, mean_ns);
+  if (mean_ns >= kShortKernelNs) return whole;
+  const store::Absence too_short{"too_short",
+                                 "a kernel under 8 us cannot be told from its neighbours in the samples"};
+  return {Verdict{Bound::too_short}, {}, peaks_.contains(kind.gpu) ? too_short : whole.why_blank};
+}
+
+Reading SampledKinds::reading_for_sum(const LaunchKind& kind, double mean_ns) const {
+  const auto blank = [](const char* reason, const char* explanation) {
+    return Reading{.why_blank = {reason, explanation}};
   };
   if (!trace_.settings.counters)
     return blank("no_counters", "the trace has no counters; kprof top samples them");
   if (!peaks_.contains(kind.gpu)) return blank("no_counters", "the GPU's counters were not sampled");
-  if (is_short)
-    return blank("too_short", "a kernel under 8 us cannot be told from its neighbours in the samples");
   const auto found = kinds_.find(kind);
   if (found == kinds_.end() ||
       found->second.sampled_ns < std::min(kLeastSampledLaunches * mean_ns, kEnoughSampledNs))

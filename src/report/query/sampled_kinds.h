@@ -30,6 +30,8 @@ class SampledKinds {
   explicit SampledKinds(const store::Trace& trace);
 
   Reading reading(const LaunchKind& kind, double mean_ns) const;
+  // The same even for a short kernel, which is good only for a sum that includes its neighbours.
+  Reading reading_for_sum(const LaunchKind& kind, double mean_ns) const;
 
  private:
   struct Known {

@@ -14,18 +14,29 @@ std::optional<double> roof_of(const RankedKernel& kernel) {
   return kernel.verdict ? kernel.verdict->percent_of_roof : std::nullopt;
 }
 
-Json metrics_json(const Ranking& ranking, const RankedKernel& kernel) {
+Json metrics_json(const Ranking& ranking, const query::LaunchTotals& totals) {
   Json metrics = Json::object();
-  for (const auto& [name, unit, value, error] : kernel.figures) {
+  for (const auto& [name, unit, value, error] : totals.figures) {
     Json& json = metrics[name] = {{"value", if_any(value)}, {"unit", unit}};
     if (value && ranking.is_sampled) json.update({{"sampled", true}, {"error", if_any(error)}});
     if (value) continue;
-    const store::Absence why = !kernel.why_blank.reason.empty()
-                                   ? kernel.why_blank
+    const store::Absence why = !totals.why_blank.reason.empty()
+                                   ? totals.why_blank
                                    : store::Absence{"not_supported", "the GPU gave no value for it"};
     json.update({{"reason", why.reason}, {"explanation", why.explanation}});
   }
   return metrics;
+}
+
+Json groups_json(const Ranking& ranking, const std::vector<query::RankedGroup>& groups) {
+  return mapped(groups, [&](const query::RankedGroup& group) -> Json {
+    return {{"name", group.name},
+            {"launches", group.launches},
+            {"total_ns", group.total_ns},
+            {"percent", percent_of(group.total_ns, ranking.kernel_ns)},
+            {"measured_ns", group.measured_ns},
+            {"metrics", metrics_json(ranking, group)}};
+  });
 }
 
 Json line_json(const RankedKernel& kernel, bool python) {
@@ -47,7 +58,7 @@ Json ranking_json(const View& view, const Ranking& ranking) {
             {"percent_of_roof", if_any(roof_of(kernel))},
             {"measured_ns", kernel.measured_ns},
             {"uneven", kernel.is_uneven},
-            {"operator", unless_empty(kernel.torch_operator)},
+            {"operator", unless_empty(kernel.operator_name)},
             {"python", line_json(kernel, true)},
             {"native", line_json(kernel, false)},
             {"line_ns", kernel.line_ns},
@@ -84,6 +95,10 @@ Json summary_json(const Ranking& ranking) {
             {"total_ns", ranking.set_up_ns},
             {"autotuning_ns", ranking.tuning_ns}}},
           {"untimed_launches", ranking.untimed_launches},
+          {"measured_ns", ranking.all ? Json(ranking.all->measured_ns) : Json()},
+          {"metrics", ranking.all ? metrics_json(ranking, *ranking.all) : Json()},
+          {"ranges", groups_json(ranking, ranking.ranges)},
+          {"operators", groups_json(ranking, ranking.operators)},
           {"gpu", gpu},
           {"actions", actions},
           {"command", unless_empty(ranking.command)}};
@@ -108,7 +123,7 @@ void write_ranking_csv(const View& view, const Ranking& ranking, std::ostream& o
     add(roof_of(kernel));
     const store::Frame line = kernel.line.value_or(store::Frame());
     row.add(
-        {kernel.torch_operator, line.file, line.line != 0 ? std::to_string(line.line) : "", line.function});
+        {kernel.operator_name, line.file, line.line != 0 ? std::to_string(line.line) : "", line.function});
     for (const query::Figure& figure : kernel.figures) {
       add(figure.value);
       if (ranking.is_sampled) add(figure.error);

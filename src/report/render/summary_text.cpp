@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <ranges>
 #include <set>
 
 #include "common/base/units.h"
@@ -12,6 +13,7 @@ using query::RankedKernel;
 using query::Ranking;
 
 constexpr std::size_t kLongestName = 66;
+constexpr std::size_t kMostGroups = 3;  // of each sort
 constexpr std::size_t kWidth = 104;
 constexpr const char* kBlank = "-";
 
@@ -35,7 +37,7 @@ std::string place_of(const RankedKernel& kernel) {
     const std::string file = std::filesystem::path(line->file).filename();
     text = file.empty() ? "in " + function : fmt::format("{}:{} in {}", file, line->line, function);
   }
-  if (!kernel.torch_operator.empty()) text += (text.empty() ? "" : ", ") + kernel.torch_operator;
+  if (!kernel.operator_name.empty()) text += (text.empty() ? "" : ", ") + kernel.operator_name;
   const bool has_others = !text.empty() && percent_of(kernel.line_ns, kernel.total_ns) < 99;
   return has_others ? "(" + percent(kernel.line_ns, kernel.total_ns) + " of it) " + text : text;
 }
@@ -93,11 +95,12 @@ std::string title_of(const View& view, const Ranking& ranking) {
                      metric == "time" ? "" : " by " + metric, time(ranking.kernel_ns));
 }
 
+std::string note_of(const store::Absence& blank) { return std::string(kBlank) + " " + blank.explanation; }
+
 std::vector<std::string> legend_of(const Ranking& ranking) {
   std::set<std::string> notes;
   for (const RankedKernel& kernel : ranking.kernels) {
-    if (!kernel.why_blank.reason.empty())
-      notes.insert(std::string(kBlank) + " " + kernel.why_blank.explanation);
+    if (!kernel.why_blank.reason.empty()) notes.insert(note_of(kernel.why_blank));
     if (kernel.is_uneven)
       notes.insert("? launches of one shape differ widely in time, and not all were measured");
     if (ranking.is_sampled && kernel.why_blank.reason.empty())
@@ -115,6 +118,40 @@ Document::Part describe_kernels(const View& view, const Ranking& ranking) {
           "  " + query::shortened(place, kLongestName - 2), Cell::Kind::text, Tone::faint};
   }
   part.notes = legend_of(ranking);
+  return part;
+}
+
+// Of all kernels, and of the longest ranges and operators.
+Document::Part describe_totals(const Ranking& ranking) {
+  const bool by_step = ranking.steps > 0 && ranking.gpu_time->processes == 1;
+  const double steps = by_step ? static_cast<double>(ranking.steps) : 1;
+  const bool has_figures = ranking.all->measured_ns > 0;
+  Document::Part part{{by_step ? "Totals in a step, on average" : "Totals"},
+                      {{number("Share"), number("Launches"), number("Kernels ran")}}};
+  if (has_figures)
+    part.rows.front().insert(part.rows.front().end(),
+                             {number("DRAM GB/s"), number("Tensor %"), number("Issue %")});
+  part.rows.front().push_back({"Of"});
+  std::set<std::string> notes;
+  const auto add = [&](const query::LaunchTotals& totals, const std::string& name) {
+    std::vector<Cell>& row = part.rows.emplace_back();
+    row = {number(percent(totals.total_ns, ranking.kernel_ns, 1)),
+           number(format_fixed(static_cast<double>(totals.launches) / steps, by_step ? 1 : 0)),
+           number(time(totals.total_ns / steps))};
+    if (has_figures) {
+      for (const char* figure : {"dram_bandwidth", "tensor_load", "issue_load"})
+        row.push_back(number(text_of(*totals.figure(figure))));
+      if (!totals.why_blank.reason.empty()) notes.insert(note_of(totals.why_blank));
+    }
+    row.push_back({query::shortened(name, kLongestName)});
+    if (totals.why_blank.reason.empty() && percent_of(totals.measured_ns, totals.total_ns) < 95)
+      row.back().text += " (" + percent(totals.measured_ns, totals.total_ns) + " of it sampled)";
+  };
+  add(*ranking.all, "all kernels");
+  for (const auto& range : ranking.ranges | std::views::take(kMostGroups)) add(range, "range " + range.name);
+  for (const auto& group : ranking.operators | std::views::take(kMostGroups)) add(group, group.name);
+  for (const std::string& given : legend_of(ranking)) notes.erase(given);
+  part.notes = {notes.begin(), notes.end()};
   return part;
 }
 
@@ -176,6 +213,8 @@ Document describe_summary(const View& view, const Ranking& ranking) {
     return {"Summary", {part}};
   }
   Document summary{"Summary", {describe_extent(view, ranking), describe_kernels(view, ranking)}};
+  if (ranking.all && (ranking.all->measured_ns > 0 || !ranking.ranges.empty() || !ranking.operators.empty()))
+    summary.parts.push_back(describe_totals(ranking));
   if (!ranking.actions.empty()) summary.parts.push_back(describe_actions(ranking));
   if (!ranking.command.empty())
     summary.parts.push_back(

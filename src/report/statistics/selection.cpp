@@ -73,14 +73,18 @@ void Selection::each_range(const Visitor<store::NvtxRange>& visit) const {
   });
 }
 
+bool Selection::has(const store::GpuWork& work) const {
+  const bool named =
+      work.kind == store::WorkKind::kernel ? kernels_.contains(work.kernel) : has_name(work.name);
+  const bool on_stream =
+      filter.streams.empty() || (work.is_on_stream() && filter.streams.contains(work.stream));
+  return named && on_stream && has_place(work, work.call ? work.call->scope : 0);
+}
+
 void Selection::each_work(store::WorkQuery query, const Visitor<store::GpuWork>& visit) const {
   query.with_calls |= !filter.ranges.empty();
   trace.each_work(query, [&](const store::GpuWork& work) {
-    const bool named =
-        work.kind == store::WorkKind::kernel ? kernels_.contains(work.kernel) : has_name(work.name);
-    const bool on_stream =
-        filter.streams.empty() || (work.is_on_stream() && filter.streams.contains(work.stream));
-    if (named && on_stream && has_place(work, work.call ? work.call->scope : 0)) visit(work);
+    if (has(work)) visit(work);
   });
 }
 

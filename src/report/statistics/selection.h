@@ -38,6 +38,8 @@ class Selection {
   void each_range(const Visitor<store::NvtxRange>& visit) const;
   void each_work(store::WorkQuery query, const Visitor<store::GpuWork>& visit) const;
 
+  // It must come with its call.
+  bool has(const store::GpuWork& work) const;
   bool has_process(Id process) const;
   bool has_name(Id name) const;
   // For what must see the events beside those selected.
