@@ -44,7 +44,7 @@ set_target_properties(script PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder} ENABL
 install(TARGETS script DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 install(FILES ${folder}/script.cubin DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 
-add_custom_target(standin DEPENDS script shallow_dlopen standin_cupti standin_nvml standin_twins kprof kprof-agent kprof-shim kprof-osrt)
+add_custom_target(standin DEPENDS script shallow_dlopen standin_cupti standin_nvml standin_twins kprof-agent kprof-shim kprof-osrt)
 
 find_program(KPROF_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB modules CONFIGURE_DEPENDS test_*.py)

@@ -54,8 +54,10 @@ __device__ __forceinline__ unsigned run_filler(unsigned chosen, unsigned value) 
   constexpr unsigned kInstructions = 512;
   if constexpr (Stretch < kStretches) {
     if (chosen != Stretch) return run_filler<Stretch + 1>(chosen, value);
+    // Written in C++, the chain takes nvcc a minute for each architecture.
 #pragma unroll
-    for (unsigned at = 1; at <= kInstructions; ++at) value = (value * value) + (Stretch * kInstructions) + at;
+    for (unsigned at = 1; at <= kInstructions; ++at)
+      asm("mad.lo.u32 %0, %0, %0, %1;" : "+r"(value) : "r"((Stretch * kInstructions) + at));
   }
   return value;
 }
