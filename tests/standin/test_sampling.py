@@ -48,7 +48,9 @@ class Sampling(StandInTest):
         self.assert_two_ranges(report)
 
     def test_kernels_that_overlap_get_a_blank(self):
-        report = self.top("new:a:device on:3 linger:a lane new:b:device on:3 linger:b", "--time", "0:")
+        # A lane that ends waits for the GPU, and would hold up the other's allocation.
+        lane = "new:d:device on:3 linger:d sleep:300"
+        report = self.top(f"{lane} lane {lane}", "--time", "0:")
         for totals in (report["summary"], report["ranking"][0]):
             self.assertEqual(totals["metrics"]["issue_load"]["reason"], "overlapped")
 

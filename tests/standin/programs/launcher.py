@@ -56,7 +56,7 @@ for _ in range(30):
 größe_計算()
 # Each of these is likely to take the address of the one before.
 for number in range(5):
-    exec(compile("\n" * number + "launch()", f"cell-é{number}.py", "exec"))
+    exec(compile("\n" * number + "launch()", f"{Path(__file__).parent}/cell-é{number}.py", "exec"))
 thread = threading.Thread(target=on_another_thread)
 thread.start()
 thread.join()
