@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <utility>
 
+#include "common/base/mapped.h"
+
 namespace kprof::agent {
 namespace {
 
@@ -62,8 +64,8 @@ wire::ScopeId Dictionary::join(wire::ScopeId outer, wire::ScopeId inner) {
 }
 
 wire::StackId Dictionary::stack(const CallStack& frames) {
-  std::vector<std::uint64_t> key;
-  for (void* address : frames.return_addresses) key.push_back(reinterpret_cast<std::uint64_t>(address));
+  std::vector<std::uint64_t> key =
+      mapped(frames.return_addresses, [](void* address) { return reinterpret_cast<std::uint64_t>(address); });
   for (const PythonFrame& frame : frames.python)
     std::ranges::copy(frame.fingerprint(), std::back_inserter(key));
   if (const auto known = stacks_.find(key); known != stacks_.end()) return known->second;

@@ -68,7 +68,9 @@ void KernelTotals::find_line(const Kernel& kernel, RankedKernel& ranked) const {
       lines[stack] = users_frame(view_.origins().stack(stack), view_.report().kernels.at(ranked.kernel));
     const std::optional<store::Frame>& line = lines[stack];
     const Place place(line ? describe(*line) : "", operator_around(view_.origins(), scope));
-    if (place == Place() || (times[place] += ns) <= ranked.line_ns) continue;
+    if (place == Place()) continue;
+    times[place] += ns;
+    if (times[place] <= ranked.line_ns) continue;
     ranked.line = line;
     ranked.operator_name = place.second;
     ranked.stack = stack;

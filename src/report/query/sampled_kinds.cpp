@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "common/base/mapped.h"
 #include "model/analysis/attribution.h"
 
 namespace kprof::query {
@@ -150,10 +151,9 @@ LaunchKind::LaunchKind(const store::GpuWork& work)
       octave(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(work.duration())))) {}
 
 std::vector<Figure> sampled_figures() {
-  std::vector<Figure> figures;
-  for (const Formula& formula : kFormulas)
-    figures.push_back({formula.name, formula.bytes_each > 0 ? "byte/s" : "%"});
-  return figures;
+  return mapped(kFormulas, [](const Formula& formula) {
+    return Figure{formula.name, formula.bytes_each > 0 ? "byte/s" : "%"};
+  });
 }
 
 SampledKinds::SampledKinds(const store::Trace& trace) : trace_(trace), peaks_(trace.peak_rates()) {
