@@ -67,6 +67,14 @@ app<1, 2>  grid (4096, 1, 1)  block (256, 1, 1)
     dram__bytes.sum                   n/a        not supported by device
 
 4 launches, 3 measured, 2 passes, 6 replays on GPU
+
+Summary
+  Left out for lack of a duration: 1 launch.
+
+Top 1 of 1 kernel, with their shares of the 33.9 us that kernels ran
+   Share  Launches     Mean  Bound by  Of roof  Kernel
+  100.0%         3  11.3 us  -               -  app<1, 2>
+  - the section speed-of-light was not measured
 )");
 }
 
