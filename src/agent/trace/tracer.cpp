@@ -167,9 +167,10 @@ void Tracer::finish_first_at_exit() { std::atexit(finish); }
 
 void Tracer::finish() {
   Tracer* tracer = start->tracer;
+  if (tracer == nullptr) return;
   // Even if kprof has gone, no thread may be within CUPTI as it is torn down.
-  if (CudaTracer* cuda = tracer != nullptr ? tracer->cuda_.load() : nullptr) cuda->stop_sampling();
-  if (tracer == nullptr || tracer->link.is_broken() || tracer->finished_.exchange(true)) return;
+  if (CudaTracer* cuda = tracer->cuda_.load()) cuda->stop_sampling();
+  if (tracer->link.is_broken() || tracer->finished_.exchange(true)) return;
   for (EventSource* source : tracer->sources()) source->stop();
   Journal::open()->events.ended_at = now();
   tracer->flush();

@@ -165,8 +165,8 @@ Ranking rank_trace(const View& view) {
     ranking.gpu_time->step =
         static_cast<double>(first.loop->to - first.loop->from + 1) / static_cast<double>(first.steps);
 
-  for (auto& [process, state] : found) {
-    if (is_chosen)
+  if (is_chosen) {
+    for (auto& [process, state] : found)
       state = {spans.contains(process) ? spans.at(process) : statistics::Stretch{0, -1}, 0, state.trials};
   }
   const auto costliest = std::span(ranking.kernels).first(std::min(kKernelsReplayed, ranking.kernels.size()));

@@ -29,8 +29,9 @@ TimedLaunches::TimedLaunches(const View& view) {
   std::set<Shape> left_out;
   report.each_launch([&](const store::Launch& launch) { left_out.insert(shape_of(launch)); });
   view.each_launch([&](const store::Launch& launch) {
-    left_out.erase(shape_of(launch));
-    if (!launch.outcome.method.empty()) measured[shape_of(launch)].push_back(launch.id);
+    const Shape shape = shape_of(launch);
+    left_out.erase(shape);
+    if (!launch.outcome.method.empty()) measured[shape].push_back(launch.id);
   });
   for (const store::Tally& tally : tallies) {
     const Shape shape(tally.device, tally.kernel, tally.grid, tally.block, tally.dynamic_shared_bytes);

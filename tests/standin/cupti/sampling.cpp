@@ -6,7 +6,6 @@
 #include <cupti_pmsampling.h>
 
 #include <algorithm>
-#include <chrono>
 #include <mutex>
 #include <string_view>
 #include <vector>
@@ -48,8 +47,6 @@ struct Sampler {
   std::vector<Finished> kernels;
 };
 Sampler& sampler = *new Sampler;
-
-std::uint64_t now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
 
 // Calls out of order are refused, as CUPTI does.
 template <class Action>

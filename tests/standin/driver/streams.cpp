@@ -34,8 +34,6 @@ struct Streams {
 };
 Streams& streams = *new Streams;
 
-std::uint64_t now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
-
 void* work_on(void* handle) {
   CUstream_st& stream = *static_cast<CUstream>(handle);
   std::unique_lock lock(streams.mutex);

@@ -5,6 +5,7 @@
 #include <cupti.h>
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -43,6 +44,8 @@ struct Tap {
 };
 
 Tap& tap();
+// The clock of all work and samples.
+inline std::uint64_t now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
 // $STANDIN_<name>
 std::uint64_t setting(const char* name, std::uint64_t otherwise);
 
