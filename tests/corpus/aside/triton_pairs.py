@@ -294,38 +294,54 @@ def cauchy_fit(buffers):
 
 
 @triton.jit
-def merge_checkpoints_faulty(checkpoints, shares, merged, size, MODELS: tl.constexpr, BLOCK: tl.constexpr):
-    """The weighted sum, in single precision, of several models' half-precision parameters."""
-    for model in tl.static_range(MODELS):
-        share = tl.load(shares + model)
-        for tile in range(tl.program_id(0), size // BLOCK, tl.num_programs(0)):
-            at = tile * BLOCK + tl.arange(0, BLOCK)
-            total = share * tl.load(checkpoints + model * size + at).to(tl.float32)
-            if model > 0:
-                total += tl.load(merged + at)
-            tl.store(merged + at, total)
-        tl.debug_barrier()  # another thread may load what this one stored
+def least_squares_faulty(
+    samples, targets, weights, residuals, partials, count, ROWS: tl.constexpr, WIDTH: tl.constexpr
+):
+    """Each program's part of X^T (X w - y), the gradient of a linear model's squared error."""
+    features = tl.arange(0, WIDTH)
+    weight = tl.load(weights + features)
+    for tile in range(tl.program_id(0), count // ROWS, tl.num_programs(0)):
+        rows = tile * ROWS + tl.arange(0, ROWS)
+        block = tl.load(samples + rows[:, None] * WIDTH + features[None, :])
+        tl.store(residuals + rows, tl.sum(block * weight[None, :], 1) - tl.load(targets + rows))
+    tl.debug_barrier()  # another thread may load what this one stored
+    gradient = tl.zeros((WIDTH,), tl.float32)
+    for tile in range(tl.program_id(0), count // ROWS, tl.num_programs(0)):
+        rows = tile * ROWS + tl.arange(0, ROWS)
+        block = tl.load(samples + rows[:, None] * WIDTH + features[None, :])
+        residual = tl.load(residuals + rows)
+        gradient += tl.sum(block * residual[:, None], 0)
+    tl.store(partials + tl.program_id(0) * WIDTH + features, gradient)
 
 
 @triton.jit
-def merge_checkpoints_fixed(checkpoints, shares, merged, size, MODELS: tl.constexpr, BLOCK: tl.constexpr):
-    for tile in range(tl.program_id(0), size // BLOCK, tl.num_programs(0)):
-        at = tile * BLOCK + tl.arange(0, BLOCK)
-        total = tl.zeros((BLOCK,), tl.float32)
-        for model in tl.static_range(MODELS):
-            total += tl.load(shares + model) * tl.load(checkpoints + model * size + at).to(tl.float32)
-        tl.store(merged + at, total)
+def least_squares_fixed(samples, targets, weights, partials, count, ROWS: tl.constexpr, WIDTH: tl.constexpr):
+    features = tl.arange(0, WIDTH)
+    weight = tl.load(weights + features)
+    gradient = tl.zeros((WIDTH,), tl.float32)
+    for tile in range(tl.program_id(0), count // ROWS, tl.num_programs(0)):
+        rows = tile * ROWS + tl.arange(0, ROWS)
+        target = tl.load(targets + rows)
+        block = tl.load(samples + rows[:, None] * WIDTH + features[None, :])
+        residual = tl.sum(block * weight[None, :], 1) - target
+        gradient += tl.sum(block * residual[:, None], 0)
+    tl.store(partials + tl.program_id(0) * WIDTH + features, gradient)
 
 
-def merge_checkpoints(buffers):
-    models, size = 4, 16 * MILLION
-    out = buffers.out(size)
-    arguments = (buffers.halves(models, size), buffers.floats(models), out, size)
+def least_squares(buffers):
+    count, width, programs = 64000, 512, 6 * SMS
+    written = buffers.out(programs * width + count)
+    out, residuals = written[: programs * width], written[programs * width :]
+    inputs = (
+        buffers.floats(count, width),
+        buffers.floats(count, start=count * width),
+        buffers.floats(width, start=count * width + count),
+    )
     return Pair(
         out,
-        1e-5,
-        lambda: merge_checkpoints_faulty[(4 * SMS,)](*arguments, MODELS=models, BLOCK=4096, num_warps=8),
-        lambda: merge_checkpoints_fixed[(4 * SMS,)](*arguments, MODELS=models, BLOCK=4096, num_warps=8),
+        1e-4,
+        lambda: least_squares_faulty[(programs,)](*inputs, residuals, out, count, ROWS=8, WIDTH=width),
+        lambda: least_squares_fixed[(programs,)](*inputs, out, count, ROWS=8, WIDTH=width),
     )
 
 
@@ -340,7 +356,7 @@ if __name__ == "__main__":
                 flash_attention,
                 up_projection,
                 cauchy_fit,
-                merge_checkpoints,
+                least_squares,
             ]
         )
     )

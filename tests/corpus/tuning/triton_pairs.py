@@ -8,7 +8,7 @@ import triton
 import triton.language as tl
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from harness import DEVICE, SMS, Pair, run_pairs  # noqa: E402
+from harness import DEVICE, MILLION, SMS, Pair, run_pairs  # noqa: E402
 
 
 @triton.jit
@@ -248,7 +248,53 @@ def dense_layer(buffers):
     )
 
 
+@triton.jit
+def merge_checkpoints_faulty(checkpoints, shares, merged, size, MODELS: tl.constexpr, BLOCK: tl.constexpr):
+    """The weighted sum, in single precision, of several models' half-precision parameters."""
+    for model in tl.static_range(MODELS):
+        share = tl.load(shares + model)
+        for tile in range(tl.program_id(0), size // BLOCK, tl.num_programs(0)):
+            at = tile * BLOCK + tl.arange(0, BLOCK)
+            total = share * tl.load(checkpoints + model * size + at).to(tl.float32)
+            if model > 0:
+                total += tl.load(merged + at)
+            tl.store(merged + at, total)
+        tl.debug_barrier()  # another thread may load what this one stored
+
+
+@triton.jit
+def merge_checkpoints_fixed(checkpoints, shares, merged, size, MODELS: tl.constexpr, BLOCK: tl.constexpr):
+    for tile in range(tl.program_id(0), size // BLOCK, tl.num_programs(0)):
+        at = tile * BLOCK + tl.arange(0, BLOCK)
+        total = tl.zeros((BLOCK,), tl.float32)
+        for model in tl.static_range(MODELS):
+            total += tl.load(shares + model) * tl.load(checkpoints + model * size + at).to(tl.float32)
+        tl.store(merged + at, total)
+
+
+def merge_checkpoints(buffers):
+    models, size = 4, 16 * MILLION
+    out = buffers.out(size)
+    arguments = (buffers.halves(models, size), buffers.floats(models), out, size)
+    return Pair(
+        out,
+        1e-5,
+        lambda: merge_checkpoints_faulty[(4 * SMS,)](*arguments, MODELS=models, BLOCK=4096, num_warps=8),
+        lambda: merge_checkpoints_fixed[(4 * SMS,)](*arguments, MODELS=models, BLOCK=4096, num_warps=8),
+    )
+
+
 if __name__ == "__main__":
     sys.exit(
-        run_pairs([persistent_matmul, column_peaks, wide_softmax, ragged_scores, smoothed_loss, dense_layer])
+        run_pairs(
+            [
+                persistent_matmul,
+                column_peaks,
+                wide_softmax,
+                ragged_scores,
+                smoothed_loss,
+                dense_layer,
+                merge_checkpoints,
+            ]
+        )
     )
