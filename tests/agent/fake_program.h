@@ -71,32 +71,32 @@ class FakeProgram {
   }
 
   wire::LaunchId launch(const FakeKernel& kernel) {
-    const auto real_inputs = std::make_shared<Hash>();
-    const auto for_real = [&] { *real_inputs = execute(kernel); };
     if (!kernel.selected) {
       recorder.before_unrecorded(kernel.stream);
-      really(for_real);
+      really([&] { execute(kernel); });
       return 0;
     }
-    const auto again = [this, kernel, real_inputs] {
-      EXPECT_FALSE(kernel.waits) << "a waiting kernel was replayed";
-      EXPECT_TRUE(!kernel.prints || gpu.muted > 0);
-      EXPECT_EQ(execute(kernel), *real_inputs) << "a pass saw other inputs than the real run";
-      if (!kernel.scribbles.empty())
-        gpu.memory.store(kernel.scribbles.begin + noise_ % (kernel.scribbles.size() - 7), noise_);
-      if (!gpu.measuring) return;
-      EXPECT_TRUE(std::exchange(gpu.flushed, false));
-      ++gpu.ranges;
+    launch_graph({kernel});
+    return launches - 1;
+  }
+  // The kernels run in one call, which is as the first describes it. That one must be selected.
+  void launch_graph(const std::vector<FakeKernel>& kernels) {
+    const FakeKernel& first = kernels.front();
+    Work work{.stream = first.stream, .kernel = first.id, .isolated = first.isolated};
+    const auto real_inputs = std::make_shared<std::vector<Hash>>();
+    for (const FakeKernel& kernel : kernels) {
+      const auto again = [this, kernel, real_inputs, node = work.operations.size()] {
+        replay(kernel, real_inputs->at(node));
+      };
+      work.operations.push_back({again, kernel.selected ? std::optional(launches++) : std::nullopt, true});
+      work.pointers.insert(work.pointers.end(), kernel.pointers.begin(), kernel.pointers.end());
+      work.prints = work.prints || kernel.prints;
+      work.uses_hidden_state = work.uses_hidden_state || kernel.uses_hidden_state;
+    }
+    const auto for_real = [&] {
+      for (const FakeKernel& kernel : kernels) real_inputs->push_back(execute(kernel));
     };
-    run({.stream = kernel.stream,
-         .operations = {{again, launches}},
-         .pointers = kernel.pointers,
-         .kernel = kernel.id,
-         .prints = kernel.prints,
-         .uses_hidden_state = kernel.uses_hidden_state,
-         .isolated = kernel.isolated},
-        for_real, kernel.waits);
-    return launches++;
+    run(std::move(work), for_real, first.waits);
   }
   wire::LaunchId update(Range range) { return launch({.updates = {range}, .pointers = {range.begin}}); }
 
@@ -128,6 +128,7 @@ class FakeProgram {
   std::vector<std::size_t> window_sizes;
   std::vector<wire::NoticeKind> notices;
   std::uint64_t bytes_changed = 0;
+  std::size_t kernels_replayed = 0;
 
  private:
   Hash execute(const FakeKernel& kernel) {
@@ -142,6 +143,18 @@ class FakeProgram {
     ++noise_;
     if (kernel.noise != 0) gpu.memory.store(kernel.noise, noise_);
     return inputs;
+  }
+
+  void replay(const FakeKernel& kernel, Hash real_inputs) {
+    ++kernels_replayed;
+    EXPECT_FALSE(kernel.waits) << "a waiting kernel was replayed";
+    EXPECT_TRUE(!kernel.prints || gpu.muted > 0);
+    EXPECT_EQ(execute(kernel), real_inputs) << "a pass saw other inputs than the real run";
+    if (!kernel.scribbles.empty())
+      gpu.memory.store(kernel.scribbles.begin + noise_ % (kernel.scribbles.size() - 7), noise_);
+    if (!gpu.measuring) return;
+    EXPECT_TRUE(std::exchange(gpu.flushed, false));
+    ++gpu.ranges;
   }
 
   void really(const std::function<void()>& action) {
@@ -161,7 +174,7 @@ class FakeProgram {
   void take(const wire::Record& record) {
     if (const auto* counters = std::get_if<wire::Counters>(&record)) {
       EXPECT_EQ(counters->passes, gpu.passes);
-      EXPECT_EQ(counters->method == wire::Method::window, counters->launches.size() > 1);
+      EXPECT_NE(counters->method, counters->launches.size() > 1 ? wire::Method::alone : wire::Method::window);
       if (counters->config == 0) window_sizes.push_back(counters->launches.size());
       for (const wire::LaunchId launch : counters->launches) ++configs_measured[launch];
     } else if (const auto* counts = std::get_if<wire::CodeCounts>(&record)) {

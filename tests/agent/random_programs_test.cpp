@@ -76,6 +76,9 @@ class RandomProgram {
       case 7:
         disturb();
         break;
+      case 8:
+        launch_graph();
+        break;
       default:
         launch();
     }
@@ -94,7 +97,7 @@ class RandomProgram {
     if (conditions_.failures) program_.gpu.threads_parked = below(2) == 0;
   }
 
-  void launch() {
+  FakeKernel any_kernel() {
     FakeKernel kernel{
         .stream = any_stream(), .selected = below(4) > 0, .prints = below(8) == 0, .isolated = below(8) == 0};
     kernel.id = 1 + below(4);
@@ -115,6 +118,18 @@ class RandomProgram {
       kernel.updates.push_back(heap_);
       kernel.uses_hidden_state = true;
     }
+    return kernel;
+  }
+
+  void launch_graph() {
+    std::vector<FakeKernel> kernels(2 + below(14));
+    std::ranges::generate(kernels, [this] { return any_kernel(); });
+    kernels.front().selected = true;
+    program_.launch_graph(kernels);
+  }
+
+  void launch() {
+    FakeKernel kernel = any_kernel();
     // Once the host has seen a value that no replay repeats, later launches may rely on it.
     if (below(4) == 0) {
       if (noise_is_known_) kernel.updates.push_back(noise_);

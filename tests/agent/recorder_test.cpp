@@ -192,14 +192,35 @@ TEST(Recorder, AFaultLosesOnlyTheOpenWindow) {
   EXPECT_EQ(program.skipped.at(2).reason, SkipReason::gpu_fault);
 }
 
-TEST(Recorder, AGraphLargerThanTheWindowIsMeasuredInBatches) {
-  FakeProgram program(2);
-  Work graph;
-  for (wire::LaunchId id = 0; id < 5; ++id)
-    graph.operations.push_back({[&] { program.gpu.ranges += program.gpu.measuring ? 1 : 0; }, id});
-  ASSERT_TRUE(program.recorder.before(graph));
-  program.recorder.after(1);
-  EXPECT_THAT(program.window_sizes, ElementsAre(2, 2, 1));
+std::vector<FakeKernel> chain_on(Range data, std::size_t nodes) {
+  return {nodes, {.updates = {data}, .pointers = {data.begin}}};
+}
+
+TEST(Recorder, EachBatchOfALargeGraphStartsWhereTheLastEnded) {
+  FakeProgram program(20);
+  program.launch_graph(chain_on(program.allocate(256), 90));
+  program.finish();
+  EXPECT_THAT(program.window_sizes, ElementsAre(20, 20, 20, 20, 10));
+  EXPECT_EQ(program.kernels_replayed, 90 * program.gpu.passes);
+}
+
+TEST(Recorder, ALargeGraphNeedsRoomForFourStatesAtMost) {
+  FakeProgram program(1);
+  program.gpu.spare = 4 * 256;
+  program.launch_graph(chain_on(program.allocate(256), 30));
+  program.finish();
+  EXPECT_EQ(program.kernels_replayed, 30 * program.gpu.passes);
+}
+
+TEST(Recorder, ALargeGraphStartsOverWhereItsProgressCannotBeSaved) {
+  for (const Kind kind : {Kind::device, Kind::pinned}) {
+    FakeProgram program(2);
+    if (kind == Kind::device) program.gpu.spare = 2 * 256;
+    program.launch_graph(chain_on(program.allocate(256, kind), 5));
+    program.finish();
+    EXPECT_THAT(program.window_sizes, ElementsAre(2, 2, 1));
+    EXPECT_EQ(program.kernels_replayed, (2 + 4 + 5) * program.gpu.passes);
+  }
 }
 
 TEST(Recorder, AGraphThatStallsInRehearsalIsListed) {

@@ -71,6 +71,15 @@ def many_launches(bench: Bench) -> list[str]:
     ]
 
 
+def large_graph(bench: Bench) -> list[str]:
+    """Graphs of 400 and 4,000 kernels, one pass"""
+    small, large = (
+        _profile(bench, str(nodes), ["gpu__time_duration.sum"], (LAUNCH_LOOP, str(nodes), "graph"))
+        for nodes in (400, 4000)
+    )
+    return hold("time for ten times as many", large["process_seconds"] / small["process_seconds"], 10)
+
+
 def per_launch_config(bench: Bench) -> list[str]:
     """100 transformer steps with --filter-mode per-launch-config"""
     _profile(bench, "100-steps", BASIC, (*TRANSFORMER, "100"), "--filter-mode", "per-launch-config")
@@ -103,6 +112,7 @@ COSTS: dict[str, Callable[[Bench], list[str]]] = {
     "more-memory": more_memory,
     "outside-filter": outside_filter,
     "many-launches": many_launches,
+    "large-graph": large_graph,
     "per-launch-config": per_launch_config,
     "trace": tracing,
 }

@@ -1,12 +1,13 @@
-// The benchmark's small program: launch_loop COUNT [download]
+// The benchmark's small program: launch_loop COUNT [download|graph]
 // Launches a kernel that does next to nothing COUNT times. With "download", a synchronise and a download
-// follow each launch.
+// follow each launch. With "graph", they are the nodes of one graph, and each takes 0.5 ms.
 
 #include <cuda_profiler_api.h>
 
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <cuda/ptx>
 #include <string_view>
 
 namespace {
@@ -33,10 +34,37 @@ void expect(const unsigned* cells, unsigned expected) {
 
 __global__ void count_up(unsigned* cells) { ++cells[blockIdx.x * blockDim.x + threadIdx.x]; }
 
+__global__ void count_up_slowly(unsigned* cells) {
+  constexpr unsigned long long kNanoseconds = 500'000;
+  const auto start = cuda::ptx::get_sreg_globaltimer();
+  while (cuda::ptx::get_sreg_globaltimer() - start < kNanoseconds) {
+  }
+  ++*cells;
+}
+
+void launch_as_graph(unsigned* cells, unsigned count) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t ready = nullptr;
+  check(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+  while (count-- > 0) count_up_slowly<<<1, 1, 0, cudaStreamPerThread>>>(cells);
+  check(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+  check(cudaGraphInstantiate(&ready, graph));
+  check(cudaGraphLaunch(ready, cudaStreamPerThread));
+}
+
+void launch_singly(unsigned* cells, unsigned count, bool downloads) {
+  for (unsigned done = 1; done <= count; ++done) {
+    count_up<<<kBlocks, kThreads>>>(cells);
+    if (!downloads) continue;
+    check(cudaDeviceSynchronize());
+    expect(cells, done);
+  }
+}
+
 int main(int argc, char** argv) {
   using Clock = std::chrono::steady_clock;
   const unsigned count = argc > 1 ? std::strtoul(argv[1], nullptr, 10) : 1;
-  const bool downloads = argc > 2 && std::string_view(argv[2]) == "download";
+  const std::string_view way = argc > 2 ? argv[2] : "";
   unsigned* cells = nullptr;
   check(cudaMalloc(&cells, kCells * sizeof *cells));
   check(cudaMemset(cells, 0, kCells * sizeof *cells));
@@ -45,11 +73,10 @@ int main(int argc, char** argv) {
 
   const Clock::time_point start = Clock::now();
   check(cudaProfilerStart());
-  for (unsigned done = 1; done <= count; ++done) {
-    count_up<<<kBlocks, kThreads>>>(cells);
-    if (!downloads) continue;
-    check(cudaDeviceSynchronize());
-    expect(cells, done);
+  if (way == "graph") {
+    launch_as_graph(cells, count);
+  } else {
+    launch_singly(cells, count, way == "download");
   }
   check(cudaDeviceSynchronize());
   check(cudaProfilerStop());

@@ -161,6 +161,13 @@ void Snapshot::forget_history() {
   next_ = 0;
 }
 
+void Snapshot::forget_between(Checkpoint kept) {
+  for (Block& block : blocks_) {
+    const auto later = std::ranges::upper_bound(block.versions, kept, {}, &Version::since);
+    drop_versions(block, 1, later - block.versions.begin());
+  }
+}
+
 void Snapshot::clear() {
   uncover_all();
   tracked_.clear();
@@ -175,13 +182,14 @@ std::vector<Hash> Snapshot::hash_all() {
   return gpu_.transfer(transfers);
 }
 
-void Snapshot::drop_versions(Block& block, std::size_t keep_last) {
-  const auto kept =
-      block.versions.end() - static_cast<std::ptrdiff_t>(std::min(keep_last, block.versions.size()));
-  for (auto version = block.versions.begin(); version != kept; ++version) {
-    if (version->slot != 0) store_.give_back(version->slot, block.range.size());
+void Snapshot::drop_versions(Block& block, std::size_t keep_last, std::size_t keep_first) {
+  if (block.versions.size() <= keep_first + keep_last) return;
+  const auto first = block.versions.begin() + static_cast<std::ptrdiff_t>(keep_first);
+  const auto last = block.versions.end() - static_cast<std::ptrdiff_t>(keep_last);
+  for (const Version& version : std::span(first, last)) {
+    if (version.slot != 0) store_.give_back(version.slot, block.range.size());
   }
-  block.versions.erase(block.versions.begin(), kept);
+  block.versions.erase(first, last);
 }
 
 }  // namespace kprof::agent

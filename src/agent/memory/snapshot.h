@@ -60,6 +60,8 @@ class Snapshot {
   std::uint64_t compare(Checkpoint checkpoint);
   // Drops all but the latest state, which spares the next checkpoint from copying unchanged blocks.
   void forget_history();
+  // Drops the states after `kept` and before the latest.
+  void forget_between(Checkpoint kept);
   // Drops everything.
   void clear();
 
@@ -81,7 +83,7 @@ class Snapshot {
   static const Version* version_at(const Block& block, Checkpoint checkpoint);
   std::vector<Hash> hash_all();
   void save(std::span<Block* const> blocks);
-  void drop_versions(Block& block, std::size_t keep_last);
+  void drop_versions(Block& block, std::size_t keep_last, std::size_t keep_first = 0);
 
   GpuMemory& gpu_;
   std::uint64_t block_size_;

@@ -24,6 +24,8 @@ class HostGuard {
   void issue(const Operation& operation) const {
     (repeats_copies_ && operation.copy_with_host ? operation.copy_with_host : operation.issue)();
   }
+  // Whether it is never rewound, and is now as the real run left it.
+  bool is_as_left() { return !rewinds_ && watch_.watched_.compare(end_) == 0; }
   // Returns what the application must be told.
   std::vector<wire::Notice> put_back();
 

@@ -17,6 +17,21 @@ std::size_t kernels_in(const Window& window) {
   return count;
 }
 
+// Leaves what follows `launch`, which then starts from `state`.
+void drop_through(Window& window, wire::LaunchId launch, Snapshot::Checkpoint state) {
+  for (Segment& segment : window) {
+    segment.start = state;
+    for (Work& work : segment.works) {
+      const auto last = std::ranges::find(work.operations, launch, &Operation::launch);
+      if (last != work.operations.end()) {
+        work.operations.erase(work.operations.begin(), std::next(last));
+        return;
+      }
+      work.operations.clear();
+    }
+  }
+}
+
 }  // namespace
 
 Replayer::Replayer(Gpu& gpu, Snapshot& memory, Counters& counters, ReplayOptions options, RecordSink report)
@@ -39,6 +54,7 @@ void Replayer::replay(Window window, Snapshot::Checkpoint real_end, HiddenState 
   hidden_ = std::move(hidden);
   host_ = &host;
   const ScopeExit free_hidden([&] { hidden_ = {}; });
+  std::vector<wire::LaunchId> launches;
   std::size_t measured = 0;
   const Guard replaying = options_.instruments != nullptr ? options_.instruments->begin_replay() : nullptr;
   // Ends first: CUPTI refuses to resume timing once PC sampling is enabled again.
@@ -49,8 +65,8 @@ void Replayer::replay(Window window, Snapshot::Checkpoint real_end, HiddenState 
     if (any_work(window, [](const Work& work) { return work.prints; })) muted = gpu_.mute_output();
     drop_work_that_stalls(window);
     if (host.needs_audit()) drop_work_that_fails_audit(window);
-    const std::vector<wire::LaunchId> launches = launches_of(window);
-    while (measured < launches.size()) {
+    launches = launches_of(window);
+    for (bool can_resume = !hidden_.to_start; measured < launches.size();) {
       // Only a graph makes a window larger than one pass may be.
       const auto batch = std::span(launches).subspan(
           measured, std::min(options_.launches_per_pass, launches.size() - measured));
@@ -58,12 +74,18 @@ void Replayer::replay(Window window, Snapshot::Checkpoint real_end, HiddenState 
         report_(measure(window, batch, config));
       }
       measured += batch.size();
-      if (options_.instruments == nullptr) continue;
-      inspect(window, batch, wire::Instrument::sampler);
-      inspect(window, batch, wire::Instrument::patches);
+      const auto reached = can_resume && measured < launches.size() ? keep_state() : std::nullopt;
+      if (options_.instruments != nullptr) {
+        inspect(window, batch, wire::Instrument::sampler);
+        inspect(window, batch, wire::Instrument::patches);
+      }
+      can_resume = reached.has_value();
+      if (!reached) continue;
+      drop_through(window, batch.back(), *reached);
+      memory_.forget_between(real_end);
     }
   } catch (...) {
-    std::vector<wire::LaunchId> launches = launches_of(window);
+    if (launches.empty()) launches = launches_of(window);
     launches.erase(launches.begin(), launches.begin() + static_cast<std::ptrdiff_t>(measured));
     // First, because reporting may throw as well.
     put_back(real_end);
@@ -71,6 +93,14 @@ void Replayer::replay(Window window, Snapshot::Checkpoint real_end, HiddenState 
     return;
   }
   put_back(real_end);
+}
+
+std::optional<Snapshot::Checkpoint> Replayer::keep_state() try {
+  if (!host_->is_as_left()) return std::nullopt;
+  const Snapshot::Changes changes = memory_.checkpoint();
+  return changes.lost.empty() ? std::optional(changes.checkpoint) : std::nullopt;
+} catch (const OutOfRoom&) {
+  return std::nullopt;
 }
 
 void Replayer::drop_work_that_stalls(Window& window) {

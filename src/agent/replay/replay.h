@@ -26,6 +26,8 @@ class Replayer {
   void replay(Window window, Snapshot::Checkpoint real_end, HiddenState hidden, HostGuard& host);
 
  private:
+  // Saves what the last pass left, if that is all that the later launches need of the earlier ones.
+  std::optional<Snapshot::Checkpoint> keep_state();
   void drop_work_that_stalls(Window& window);
   std::vector<wire::Traffic> audit(const Window& window);
   void drop_work_that_fails_audit(Window& window);
