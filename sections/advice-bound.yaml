@@ -33,7 +33,7 @@ rules:
     when: >-
       dram_load >= 70 && argument_bytes > device__attribute_l2_cache_size &&
       dram_read_bytes >= 1.25 * argument_bytes && dram_read_bytes <= 32 * argument_bytes
-    explains: [at-the-roof, saturated-unit, headroom, rereads-dram]
+    explains: [at-the-roof, saturated-unit, headroom, rereads-dram, reads-and-rewrites]
     evidence: >-
       DRAM is {dram_load} busy with {dram_read_bytes} of reads, while all the allocations that the arguments point into
       hold {argument_bytes}.
@@ -45,6 +45,23 @@ rules:
     cases:
       - when: from_library
         change: Try another layout, or pieces of the batch that are small enough to stay in L2.
+
+  reads-and-rewrites:
+    title: DRAM is saturated, and the same data crosses it more than once
+    sections: [speed-of-light]
+    # An update in place and a running result that is kept in memory have the same counters.
+    when: >-
+      dram_load >= 70 && argument_bytes > device__attribute_l2_cache_size && from_library == 0 &&
+      dram_bytes >= 1.25 * argument_bytes && dram_bytes <= 32 * argument_bytes
+    explains: [at-the-roof, saturated-unit, headroom]
+    evidence: >-
+      DRAM is {dram_load} busy with {dram_read_bytes} of reads and {dram_write_bytes} of writes, while all the
+      allocations that the arguments point into hold {argument_bytes}.
+    change: >-
+      If it stores a partial result and loads it again, join those passes and keep the result in registers. If it only
+      updates each element once, in place, what is left is a narrower type, or fusing it with a neighbouring kernel.
+    blame: sectors
+    link: bandwidth
 
   saturated-unit:
     title: One unit is saturated, perhaps by work that the result does not need

@@ -92,7 +92,7 @@ rules:
       dram_load >= 70 && needed_sector_ratio > 0.9 && dram_read_bytes > device__attribute_l2_cache_size &&
       l2_to_l1_bytes >= 1.05 * dram_read_bytes && dram_read_bytes >= 1.8 * 32 * global_store_sectors &&
       tensor_load < 5 && from_library == 0
-    explains: [at-the-roof, saturated-unit, headroom]
+    explains: [at-the-roof, saturated-unit, headroom, reads-and-rewrites]
     evidence: >-
       DRAM is {dram_load} busy with {dram_read_bytes} of reads. The SMs fetched {l2_to_l1_bytes}, so some data was
       still in L2 when it was read again.

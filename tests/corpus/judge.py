@@ -17,6 +17,7 @@ CAUSES = {
     "shared-atomic-contention": "atomic-contention",
     "accidental-fp64": "double-precision",
     "rereads-arguments": "repeated-passes",
+    "reads-and-rewrites": "repeated-passes",
     "rereads-dram": "repeated-passes",
 }
 # A pair whose fix gains less has no fault to find.
