@@ -294,54 +294,51 @@ def cauchy_fit(buffers):
 
 
 @triton.jit
-def least_squares_faulty(
-    samples, targets, weights, residuals, partials, count, ROWS: tl.constexpr, WIDTH: tl.constexpr
-):
-    """Each program's part of X^T (X w - y), the gradient of a linear model's squared error."""
-    features = tl.arange(0, WIDTH)
-    weight = tl.load(weights + features)
-    for tile in range(tl.program_id(0), count // ROWS, tl.num_programs(0)):
-        rows = tile * ROWS + tl.arange(0, ROWS)
-        block = tl.load(samples + rows[:, None] * WIDTH + features[None, :])
-        tl.store(residuals + rows, tl.sum(block * weight[None, :], 1) - tl.load(targets + rows))
-    tl.debug_barrier()  # another thread may load what this one stored
-    gradient = tl.zeros((WIDTH,), tl.float32)
-    for tile in range(tl.program_id(0), count // ROWS, tl.num_programs(0)):
-        rows = tile * ROWS + tl.arange(0, ROWS)
-        block = tl.load(samples + rows[:, None] * WIDTH + features[None, :])
-        residual = tl.load(residuals + rows)
-        gradient += tl.sum(block * residual[:, None], 0)
-    tl.store(partials + tl.program_id(0) * WIDTH + features, gradient)
+def quantisation_error_faulty(weights, scales, errors, count, formats, BLOCK: tl.constexpr):
+    """The squared error of rounding a tensor to each integer format that it might be stored in."""
+    shift = 12582912.0  # adding 1.5 * 2^23 rounds a float to an integer
+    for candidate in range(formats):
+        scale = tl.load(scales + candidate)
+        squares = tl.zeros((BLOCK,), tl.float32)
+        for tile in range(tl.program_id(0), count // BLOCK, tl.num_programs(0)):
+            values = tl.load(weights + tile * BLOCK + tl.arange(0, BLOCK))
+            error = values * scale - (values * scale + shift - shift)
+            squares += error * error
+        tl.atomic_add(errors + candidate, tl.sum(squares, 0) / (scale * scale), sem="relaxed")
 
 
 @triton.jit
-def least_squares_fixed(samples, targets, weights, partials, count, ROWS: tl.constexpr, WIDTH: tl.constexpr):
-    features = tl.arange(0, WIDTH)
-    weight = tl.load(weights + features)
-    gradient = tl.zeros((WIDTH,), tl.float32)
-    for tile in range(tl.program_id(0), count // ROWS, tl.num_programs(0)):
-        rows = tile * ROWS + tl.arange(0, ROWS)
-        target = tl.load(targets + rows)
-        block = tl.load(samples + rows[:, None] * WIDTH + features[None, :])
-        residual = tl.sum(block * weight[None, :], 1) - target
-        gradient += tl.sum(block * residual[:, None], 0)
-    tl.store(partials + tl.program_id(0) * WIDTH + features, gradient)
+def quantisation_error_fixed(weights, scales, errors, count, BLOCK: tl.constexpr):
+    shift = 12582912.0
+    coarse = tl.load(scales)
+    medium = tl.load(scales + 1)
+    fine = tl.load(scales + 2)
+    coarse_squares = tl.zeros((BLOCK,), tl.float32)
+    medium_squares = tl.zeros((BLOCK,), tl.float32)
+    fine_squares = tl.zeros((BLOCK,), tl.float32)
+    for tile in range(tl.program_id(0), count // BLOCK, tl.num_programs(0)):
+        values = tl.load(weights + tile * BLOCK + tl.arange(0, BLOCK))
+        error = values * coarse - (values * coarse + shift - shift)
+        coarse_squares += error * error
+        error = values * medium - (values * medium + shift - shift)
+        medium_squares += error * error
+        error = values * fine - (values * fine + shift - shift)
+        fine_squares += error * error
+    tl.atomic_add(errors, tl.sum(coarse_squares, 0) / (coarse * coarse), sem="relaxed")
+    tl.atomic_add(errors + 1, tl.sum(medium_squares, 0) / (medium * medium), sem="relaxed")
+    tl.atomic_add(errors + 2, tl.sum(fine_squares, 0) / (fine * fine), sem="relaxed")
 
 
-def least_squares(buffers):
-    count, width, programs = 64000, 512, 6 * SMS
-    written = buffers.out(programs * width + count)
-    out, residuals = written[: programs * width], written[programs * width :]
-    inputs = (
-        buffers.floats(count, width),
-        buffers.floats(count, start=count * width),
-        buffers.floats(width, start=count * width + count),
-    )
+def quantisation_error(buffers):
+    count, peak, widths = 32 * MILLION, 0.5, (4, 6, 8)
+    scales = torch.tensor([(2 ** (bits - 1) - 1) / peak for bits in widths], dtype=torch.float32).to(DEVICE)
+    out = buffers.out(len(widths))
+    arguments = (buffers.floats(count), scales, out, count)
     return Pair(
         out,
         1e-4,
-        lambda: least_squares_faulty[(programs,)](*inputs, residuals, out, count, ROWS=8, WIDTH=width),
-        lambda: least_squares_fixed[(programs,)](*inputs, out, count, ROWS=8, WIDTH=width),
+        lambda: quantisation_error_faulty[(4 * SMS,)](*arguments, len(widths), BLOCK=2048, num_warps=8),
+        lambda: quantisation_error_fixed[(4 * SMS,)](*arguments, BLOCK=2048, num_warps=8),
     )
 
 
@@ -356,7 +353,7 @@ if __name__ == "__main__":
                 flash_attention,
                 up_projection,
                 cauchy_fit,
-                least_squares,
+                quantisation_error,
             ]
         )
     )

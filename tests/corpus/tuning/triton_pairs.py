@@ -284,6 +284,58 @@ def merge_checkpoints(buffers):
     )
 
 
+@triton.jit
+def least_squares_faulty(
+    samples, targets, weights, residuals, partials, count, ROWS: tl.constexpr, WIDTH: tl.constexpr
+):
+    """Each program's part of X^T (X w - y), the gradient of a linear model's squared error."""
+    features = tl.arange(0, WIDTH)
+    weight = tl.load(weights + features)
+    for tile in range(tl.program_id(0), count // ROWS, tl.num_programs(0)):
+        rows = tile * ROWS + tl.arange(0, ROWS)
+        block = tl.load(samples + rows[:, None] * WIDTH + features[None, :])
+        tl.store(residuals + rows, tl.sum(block * weight[None, :], 1) - tl.load(targets + rows))
+    tl.debug_barrier()  # another thread may load what this one stored
+    gradient = tl.zeros((WIDTH,), tl.float32)
+    for tile in range(tl.program_id(0), count // ROWS, tl.num_programs(0)):
+        rows = tile * ROWS + tl.arange(0, ROWS)
+        block = tl.load(samples + rows[:, None] * WIDTH + features[None, :])
+        residual = tl.load(residuals + rows)
+        gradient += tl.sum(block * residual[:, None], 0)
+    tl.store(partials + tl.program_id(0) * WIDTH + features, gradient)
+
+
+@triton.jit
+def least_squares_fixed(samples, targets, weights, partials, count, ROWS: tl.constexpr, WIDTH: tl.constexpr):
+    features = tl.arange(0, WIDTH)
+    weight = tl.load(weights + features)
+    gradient = tl.zeros((WIDTH,), tl.float32)
+    for tile in range(tl.program_id(0), count // ROWS, tl.num_programs(0)):
+        rows = tile * ROWS + tl.arange(0, ROWS)
+        target = tl.load(targets + rows)
+        block = tl.load(samples + rows[:, None] * WIDTH + features[None, :])
+        residual = tl.sum(block * weight[None, :], 1) - target
+        gradient += tl.sum(block * residual[:, None], 0)
+    tl.store(partials + tl.program_id(0) * WIDTH + features, gradient)
+
+
+def least_squares(buffers):
+    count, width, programs = 64000, 512, 6 * SMS
+    written = buffers.out(programs * width + count)
+    out, residuals = written[: programs * width], written[programs * width :]
+    inputs = (
+        buffers.floats(count, width),
+        buffers.floats(count, start=count * width),
+        buffers.floats(width, start=count * width + count),
+    )
+    return Pair(
+        out,
+        1e-4,
+        lambda: least_squares_faulty[(programs,)](*inputs, residuals, out, count, ROWS=8, WIDTH=width),
+        lambda: least_squares_fixed[(programs,)](*inputs, out, count, ROWS=8, WIDTH=width),
+    )
+
+
 if __name__ == "__main__":
     sys.exit(
         run_pairs(
@@ -295,6 +347,7 @@ if __name__ == "__main__":
                 smoothed_loss,
                 dense_layer,
                 merge_checkpoints,
+                least_squares,
             ]
         )
     )
