@@ -12,7 +12,7 @@ generations:
             formula: sm__ops_path_tensor_src_fp16_dst_fp32.sum.peak_sustained * sm_frequency
         missing:
           source_samples source_sample_interval source_dropped_samples: kprof cannot look into Volta's code
-          source_instructions source_divergent_branches source_excess_sectors source_bank_conflicts: kprof cannot look into Volta's code
+          source_instructions source_divergent_branches source_excess_sectors source_bank_conflicts source_sweeps: kprof cannot look into Volta's code
           sm__ops_path_tensor_*: Volta's tensor cores take only FP16
           sm__*_uniform smsp__*_uniform_pred_on: the uniform datapath came with Turing
           smsp__*_ldsm: loads of matrix fragments came with Turing

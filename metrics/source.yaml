@@ -48,3 +48,9 @@ metrics:
     description: Wavefronts of shared memory beyond those that the same accesses need without conflicts.
     formula: kprof__source_bank_conflicts
     integer: true
+
+  source_sweeps:
+    label: Sweeps Over Global Memory
+    description: Loops, none within another, that each make an eighth or more of the global loads, by sectors.
+    formula: kprof__source_sweeps
+    integer: true

@@ -29,11 +29,8 @@ rules:
   rereads-arguments:
     title: DRAM is saturated by reading the same data again
     sections: [speed-of-light]
-    # Small arguments, or a great excess, rather mean that it follows pointers to other memory.
-    when: >-
-      dram_load >= 70 && argument_bytes > device__attribute_l2_cache_size &&
-      dram_read_bytes >= 1.25 * argument_bytes && dram_read_bytes <= 32 * argument_bytes
-    explains: [at-the-roof, saturated-unit, headroom, rereads-dram, reads-and-rewrites]
+    when: dram_load >= 70 && reads_exceed_arguments
+    explains: [at-the-roof, saturated-unit, headroom, rereads-dram, several-sweeps]
     evidence: >-
       DRAM is {dram_load} busy with {dram_read_bytes} of reads, while all the allocations that the arguments point into
       hold {argument_bytes}.
@@ -46,20 +43,18 @@ rules:
       - when: from_library
         change: Try another layout, or pieces of the batch that are small enough to stay in L2.
 
-  reads-and-rewrites:
-    title: DRAM is saturated, and the same data crosses it more than once
-    sections: [speed-of-light]
-    # An update in place and a running result that is kept in memory have the same counters.
+  several-sweeps:
+    title: DRAM is saturated by several sweeps, perhaps over the same data
+    sections: [memory-global, source]
+    # Where the caches serve the later sweeps, joining them saves nothing.
     when: >-
-      dram_load >= 70 && argument_bytes > device__attribute_l2_cache_size && from_library == 0 &&
-      dram_bytes >= 1.25 * argument_bytes && dram_bytes <= 32 * argument_bytes
+      dram_load >= 70 && source_sweeps >= 2 && dram_read_bytes * source_sweeps >= 1.5 * global_load_bytes &&
+      from_library == 0
     explains: [at-the-roof, saturated-unit, headroom]
-    evidence: >-
-      DRAM is {dram_load} busy with {dram_read_bytes} of reads and {dram_write_bytes} of writes, while all the
-      allocations that the arguments point into hold {argument_bytes}.
+    evidence: DRAM is {dram_load} busy with {dram_read_bytes} of reads, which {source_sweeps} separate loops make.
     change: >-
-      If it stores a partial result and loads it again, join those passes and keep the result in registers. If it only
-      updates each element once, in place, what is left is a narrower type, or fusing it with a neighbouring kernel.
+      If a loop loads what an earlier one loaded or stored, join them, and keep those values in registers or shared
+      memory. If each has data of its own, only a narrower type will help.
     blame: sectors
     link: bandwidth
 
@@ -138,6 +133,16 @@ metrics:
       The highest load, while the SMs worked, of DRAM, the tensor cores and the FP32 multiply-adds. Integer
       multiplies fill only half of that last pipe.
     formula: 100 * max(dram_load, tensor_load, fma_load) / working_share
+
+  reads_exceed_arguments:
+    label: Reads More Than Its Arguments Hold
+    description: >-
+      1 if DRAM's reads are 1.25 times the allocations that the arguments point into. Small arguments, or a great
+      excess, rather mean that the launch follows pointers to other memory, and give 0.
+    formula: >-
+      argument_bytes > device__attribute_l2_cache_size && dram_read_bytes >= 1.25 * argument_bytes &&
+      dram_read_bytes <= 32 * argument_bytes
+    integer: true
 
   best_duration:
     label: Duration At The Roof

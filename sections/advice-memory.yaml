@@ -84,6 +84,24 @@ rules:
           Load each value once: make the block size cover the whole row, or join the loops into one that keeps
           running totals.
 
+  repeated-sweeps:
+    title: Several loops read the same data from DRAM
+    sections: [memory-global, source]
+    when: dram_load >= 70 && reads_exceed_arguments && source_sweeps >= 2 && from_library == 0
+    explains: [few-bytes-in-flight, dominant-stall]
+    saving: 100 * (1 - 1 / source_sweeps) * dram_read_bytes / dram_bytes
+    leaves:
+      dram_load l2_load l1_load load_store_load: 1 - (1 - 1 / source_sweeps) * dram_read_bytes / dram_bytes
+      issue_load alu_load multiply_load: 0.6
+    evidence: >-
+      DRAM is {dram_load} busy with {dram_read_bytes} of reads by {source_sweeps} separate loops, while all the
+      allocations that the arguments point into hold {argument_bytes}.
+    change: >-
+      Join the loops into one that keeps running totals, or finish with each piece while it is still in registers,
+      shared memory or L2.
+    blame: sectors
+    link: bandwidth
+
   rereads-dram:
     title: DRAM is saturated, and the same data seems to be read more than once
     sections: [memory-global, memory-caches]
@@ -92,7 +110,7 @@ rules:
       dram_load >= 70 && needed_sector_ratio > 0.9 && dram_read_bytes > device__attribute_l2_cache_size &&
       l2_to_l1_bytes >= 1.05 * dram_read_bytes && dram_read_bytes >= 1.8 * 32 * global_store_sectors &&
       tensor_load < 5 && from_library == 0
-    explains: [at-the-roof, saturated-unit, headroom, reads-and-rewrites]
+    explains: [at-the-roof, saturated-unit, headroom, several-sweeps]
     evidence: >-
       DRAM is {dram_load} busy with {dram_read_bytes} of reads. The SMs fetched {l2_to_l1_bytes}, so some data was
       still in L2 when it was read again.

@@ -16,9 +16,10 @@ CAUSES = {
     "awkward-block": "low-occupancy",
     "shared-atomic-contention": "atomic-contention",
     "accidental-fp64": "double-precision",
+    "repeated-sweeps": "repeated-passes",
     "rereads-arguments": "repeated-passes",
-    "reads-and-rewrites": "repeated-passes",
     "rereads-dram": "repeated-passes",
+    "several-sweeps": "repeated-passes",
 }
 # A pair whose fix gains less has no fault to find.
 LEAST_GAIN = 15

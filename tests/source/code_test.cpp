@@ -103,12 +103,14 @@ TEST_P(Code, DecodingAgreesWithNvdisasm) {
                                                 {Kind::shared, std::regex(R"(\b(LDS|STS)\b)")},
                                                 {Kind::atomic, std::regex(R"(\b(REDG?|ATOMG)\b)")},
                                                 {Kind::fp64, std::regex(R"(\bDMUL\b)")}};
+  const std::regex load(R"(\bLDG(STS)?\b)");
   const std::regex branch(R"(\bBRA\b.*0x([0-9a-f]+))");
   for (std::size_t index = 0; index < code.operations.size(); ++index) {
     const std::string& text = disassembly.texts[index];
     for (const auto& [kind, mnemonic] : mnemonics) {
       EXPECT_EQ(code.operations[index].kind == kind, std::regex_search(text, mnemonic)) << text;
     }
+    EXPECT_EQ(code.operations[index].loads_global, std::regex_search(text, load)) << text;
     std::optional<std::size_t> target;
     if (std::smatch match; std::regex_search(text, match, branch)) {
       target = std::stoul(match[1], nullptr, 16) / kInstructionBytes;

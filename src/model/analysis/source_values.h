@@ -15,9 +15,10 @@ inline constexpr const char* kSourceInstructions = "kprof__source_instructions";
 inline constexpr const char* kSourceDivergentBranches = "kprof__source_divergent_branches";
 inline constexpr const char* kSourceExcessSectors = "kprof__source_excess_sectors";
 inline constexpr const char* kSourceBankConflicts = "kprof__source_bank_conflicts";
+inline constexpr const char* kSourceSweeps = "kprof__source_sweeps";
 inline constexpr std::array kSourceValues = {
     kSourceSamples,           kSourceDroppedSamples, kSourceSampleCycles, kSourceInstructions,
-    kSourceDivergentBranches, kSourceExcessSectors,  kSourceBankConflicts};
+    kSourceDivergentBranches, kSourceExcessSectors,  kSourceBankConflicts, kSourceSweeps};
 
 inline bool is_source_value(std::string_view name) { return std::ranges::count(kSourceValues, name) > 0; }
 

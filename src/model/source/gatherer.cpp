@@ -10,6 +10,7 @@
 #include "model/source/cubin.h"
 #include "model/source/files.h"
 #include "model/source/listing.h"
+#include "model/source/sweeps.h"
 
 namespace kprof::source {
 namespace {
@@ -171,9 +172,11 @@ Totals Gatherer::store(store::Id launch, std::vector<wire::CodeCounts> all) {
   }
 
   store::Activity sum;
+  std::size_t sweeps = 0;
   for (auto& [key, activities] : functions) {
     Function& function = functions_.at(key);
     trace_stalls(function.operations, activities);
+    sweeps = std::max(sweeps, count_sweeps(function.operations, activities));
     const store::Id row = row_of(key.second, function);
     for (const auto& [index, activity] : activities) {
       writer_.add_activity(launch, row, index * kInstructionBytes, activity);
@@ -197,6 +200,7 @@ Totals Gatherer::store(store::Id launch, std::vector<wire::CodeCounts> all) {
       put(analysis::kSourceDivergentBranches, sum.executions.divergent_branches);
       put(analysis::kSourceExcessSectors, sum.executions.excess_sectors);
       put(analysis::kSourceBankConflicts, sum.executions.bank_conflicts);
+      put(analysis::kSourceSweeps, sweeps);
     }
   }
   return totals;

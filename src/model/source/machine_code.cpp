@@ -17,6 +17,7 @@ constexpr std::uint64_t kBranch = 0x147;
 constexpr std::uint64_t kExit = 0x14d;
 constexpr std::uint64_t kReturn = 0x150;
 constexpr std::uint64_t kPlainForm = 4;
+constexpr std::uint64_t kLastGlobalLoad = 0x181;
 
 struct KindRange {
   std::uint64_t first;
@@ -91,6 +92,8 @@ std::vector<Operation> decode(std::span<const std::uint8_t> code, int architectu
     for (const KindRange& range : kKinds) {
       if (opcode >= range.first && opcode <= range.last) operation.kind = range.kind;
     }
+    operation.loads_global =
+        operation.kind == Kind::async_copy || (operation.kind == Kind::global && opcode <= kLastGlobalLoad);
     operation.holds_for_result = word.scoreboard(110);
     operation.holds_for_operands = word.scoreboard(113);
     operation.awaits = operation.drains = word.field(116, 6);

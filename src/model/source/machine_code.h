@@ -39,6 +39,7 @@ struct Operation {
   Scoreboards holds_for_operands = 0;  // until it has read its registers
   Scoreboards awaits = 0;
   Scoreboards drains = 0;  // of those, the ones that nothing holds afterwards
+  bool loads_global = false;
   bool falls_through = true;
   std::optional<std::size_t> target;  // the index that it may jump to
 };

@@ -62,7 +62,10 @@ def torch_after_a_pause():
     for step in range(3):
         with kprof.trace() as run:
             cells.add_(1)
-        (call,) = run.report.json("--stats=cuda_api_trace")["tables"]["cuda_api_trace"]["rows"]
+        calls = run.report.json("--stats=cuda_api_trace")["tables"]["cuda_api_trace"]["rows"]
+        print([call["Name"] for call in calls])
+        assert not [call for call in calls if "Event" in call["Name"] or "Synchronize" in call["Name"]]
+        (call,) = (call for call in calls if call["Name"].startswith("cudaLaunchKernel"))
         assert 0 < run.report.launches[0].start_ns - call["Start (ns)"] < 1e9, step
         if step == 0:
             time.sleep(15)
