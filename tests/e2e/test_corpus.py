@@ -41,7 +41,9 @@ class Corpus(KprofTest):
             for compared in found:
                 pair = pairs[compared["old"]["kernel"].removesuffix("_faulty")]
                 with self.subTest(pair.name):
-                    if pair.estimate is None:  # a remark on rereads, which only the counters can show
+                    if pair.name == "merge_checkpoints":  # its passes write as much as they read
+                        self.assertEqual(compared["explained_by"][0], "l2_bytes")
+                    elif pair.estimate is None:  # a remark on rereads, which only the counters can show
                         self.assertRegex(compared["explained_by"][0], "dram_read_bytes|global_load_sectors")
                     else:
                         rule = compared["findings"][0]["rule"]

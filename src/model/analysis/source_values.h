@@ -17,7 +17,7 @@ inline constexpr const char* kSourceExcessSectors = "kprof__source_excess_sector
 inline constexpr const char* kSourceBankConflicts = "kprof__source_bank_conflicts";
 inline constexpr const char* kSourceSweeps = "kprof__source_sweeps";
 inline constexpr std::array kSourceValues = {
-    kSourceSamples,           kSourceDroppedSamples, kSourceSampleCycles, kSourceInstructions,
+    kSourceSamples,           kSourceDroppedSamples, kSourceSampleCycles,  kSourceInstructions,
     kSourceDivergentBranches, kSourceExcessSectors,  kSourceBankConflicts, kSourceSweeps};
 
 inline bool is_source_value(std::string_view name) { return std::ranges::count(kSourceValues, name) > 0; }
