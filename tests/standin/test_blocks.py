@@ -165,6 +165,15 @@ class Blocks(StandInTest):
                 assert len(run.report.launches) == 1
         """)
 
+    def test_code_from_before_a_block_of_counters_gets_samples(self):
+        self.python("""
+            launch()
+            measures()
+            with kprof.profile(sections="source") as run:
+                launch()
+            assert run.report.launches[0].metrics["source_samples"].value > 0
+        """)
+
     def test_borrowed_memory_goes_back(self):
         self.system(memory=1 << 30)
         self.python("""

@@ -49,7 +49,19 @@ Session::Session(const Driver& cuda_driver, const Cupti& cupti_library, Link& kp
               report,
               {[this](const wire::AuditQuery& query) { return ask<wire::Plan>(query); },
                [this](wire::Audit audit) { return ask<wire::AuditResult>(std::move(audit)); }},
-              [this] { return durations_ != nullptr ? durations_->pause() : nullptr; }} {}
+              [this] { return make_way_for_replay(); }} {}
+
+Guard Session::make_way_for_replay() {
+  if (!std::exchange(has_replayed_, true) && !samples_code()) {
+    for (auto& [handle, context] : contexts_) context.instruments.stop_watching();
+  }
+  return durations_ != nullptr ? durations_->pause() : nullptr;
+}
+
+// A later block can sample only code that the sampler has seen before the first replay.
+bool Session::watches_code(const Context& context) const {
+  return samples_code() || (serves_blocks && !has_replayed_ && context.device.strategy->needs().snapshots);
+}
 
 Selector Session::new_selector() {
   return {settings, [this](const wire::Kernel& kernel) { return ask<wire::Selected>(kernel).selected; }};
@@ -81,10 +93,9 @@ void Session::begin_block(Link& kprof_link, const wire::Settings& given) {
     device_of(handle);
     context.follow_plan(shared_);
   }
-  if (!samples_code()) return;
   for (auto& [handle, context] : contexts_) {
     const CurrentContext current(driver, handle);
-    context.instruments.watch_code();
+    if (watches_code(context)) context.instruments.watch_code();
   }
 }
 
@@ -126,10 +137,7 @@ const Device& Session::device_of(CUcontext handle) {
   CUdevice ordinal = 0;
   driver.check(driver.cuCtxGetDevice(&ordinal), "finding a context's GPU");
   // Code that is loaded already must be shown to the sampler before the counters are probed.
-  if (samples_code()) {
-    const AgentThreadName name;
-    const CodeWatch loaded_so_far(cupti, handle);
-  }
+  if (samples_code() || (serves_blocks && settings.enabled && !has_replayed_)) show_code_to_sampler(handle);
   return device(ordinal);
 }
 
@@ -139,17 +147,19 @@ Context& Session::context(CUcontext handle) {
   const Device& found = device_of(handle);
   progress_.add_context(handle);
   Context& added = contexts_.try_emplace(handle, shared_, handle, found).first->second;
-  if (samples_code()) added.instruments.watch_code();
+  if (watches_code(added)) added.instruments.watch_code();
   return added;
+}
+
+void Session::show_code_to_sampler(CUcontext handle) {
+  const AgentThreadName name;
+  const CurrentContext current(driver, handle);
+  const CodeWatch loaded_so_far(cupti, handle);
 }
 
 void Session::show_code_to_sampler() {
   if (contexts_.empty() || std::exchange(has_shown_code_, true)) return;
-  const AgentThreadName name;
-  for (const auto& [handle, context] : contexts_) {
-    const CurrentContext current(driver, handle);
-    const CodeWatch loaded_so_far(cupti, handle);
-  }
+  for (const auto& [handle, context] : contexts_) show_code_to_sampler(handle);
 }
 
 std::vector<CUcontext> Session::context_handles() const {

@@ -132,6 +132,9 @@ class Session {
   const Device& device(int ordinal);
   const Device& device_of(CUcontext handle);
   bool samples_code() const { return settings.source && !settings.application_replay; }
+  bool watches_code(const Context& context) const;
+  void show_code_to_sampler(CUcontext handle);
+  Guard make_way_for_replay();
   void flush_durations();
   template <class Action>
   void for_each_open(Action action, const Context* except = nullptr);
@@ -151,6 +154,7 @@ class Session {
   bool has_deferred_windows_ = false;
   bool finished_ = false;
   bool has_shown_code_ = false;
+  bool has_replayed_ = false;
   std::unordered_map<std::string, std::uint32_t> kernel_numbers_;
 };
 

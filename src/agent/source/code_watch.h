@@ -5,7 +5,8 @@
 namespace kprof::agent {
 
 // Keeps PC sampling enabled but unconfigured, which samples nothing. CUPTI attributes samples only to code
-// that was loaded while it was enabled, or before the context's first use of CUPTI's profilers.
+// that was loaded while it was enabled, or before a kernel ran under it ahead of the context's first
+// counters.
 class CodeWatch {
  public:
   // A failure shows later, as samples that belong to no code.

@@ -7,6 +7,7 @@
 #include "agent/source/sampling_schedule.h"
 #include "common/base/mapped.h"
 #include "common/cuda/hand_over.h"
+#include "common/wire/sass_metrics.h"
 
 // CUPTI's parameter structs for sampling begin with their size, a null and the context.
 #define KPROF_PARAMS(type, ...) \
@@ -191,7 +192,7 @@ class Sampler : public Instrument {
     while (const CUpti_PCSamplingData* data = hardware.fetch()) {
       if (data->totalNumPcs == 0 && data->remainingNumPcs == 0) {
         if (into.functions.empty() && data->nonUsrKernelsTotalSamples >= SamplingSchedule::kEnoughSamples)
-          throw Fault("CUPTI could not tell which code its samples belong to");
+          throw Fault(wire::kUnattributedSamples);
         return true;
       }
       into.dropped_samples += data->droppedSamples;

@@ -16,3 +16,10 @@ inline constexpr std::array kAll = {kWarps,        kThreads,    kDivergentBranch
                                     kIdealSectors, kWavefronts, kIdealWavefronts};
 
 }  // namespace kprof::wire::sass
+
+namespace kprof::wire {
+
+// A CodeCounts::failure that has a way out of its own.
+inline constexpr const char* kUnattributedSamples = "CUPTI could not tell which code its samples belong to";
+
+}  // namespace kprof::wire

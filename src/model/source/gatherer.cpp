@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/base/text.h"
+#include "common/wire/sass_metrics.h"
 #include "model/analysis/source_values.h"
 #include "model/source/counts.h"
 #include "model/source/cubin.h"
@@ -26,6 +27,15 @@ const store::Message kNoLines = {
 
 const char* product_of(wire::Instrument instrument) {
   return instrument == wire::Instrument::sampler ? "stall samples" : "counts of instructions";
+}
+
+std::string way_out_of(const std::string& problem) {
+  return std::string("Their other metrics are not affected. ") +
+         (problem == wire::kUnattributedSamples
+              ? "In Python, this befalls code that was first run after one profile block\nand outside any "
+                "with "
+                "the section source. Give an edited kernel its first run in such a block, or restart Python."
+              : "To try one kernel by itself, add -k NAME --window 1.");
 }
 
 // The first candidate that has the size which the compiler saw.
@@ -162,8 +172,7 @@ Totals Gatherer::store(store::Id launch, std::vector<wire::CodeCounts> all) {
     if (!problem.empty()) {
       const std::string text = std::string("no ") + product_of(counts.instrument) + ": " + problem;
       problems[counts.instrument] = text;
-      say_({Severity::warning, "source_failed", "some launches have " + text,
-            "Their other metrics are not affected. To try one kernel by itself, add -k NAME --window 1."});
+      say_({Severity::warning, "source_failed", "some launches have " + text, way_out_of(problem)});
       continue;
     }
     for (const wire::FunctionCounts& named : counts.functions) {

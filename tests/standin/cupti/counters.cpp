@@ -153,6 +153,7 @@ CUptiResult cuptiProfilerCounterDataImageInitializeScratchBuffer(
 }
 
 CUptiResult cuptiProfilerBeginSession(CUpti_Profiler_BeginSession_Params* params) {
+  note_use_of_counters();
   return step(Stage::closed, Stage::begun, [&] { session.given = *params; });
 }
 

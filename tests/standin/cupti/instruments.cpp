@@ -19,6 +19,8 @@ struct Instruments {
   bool enabled = false;     // PC sampling
   bool configured = false;  // SASS metrics
   bool watching = false;
+  bool has_used_counters = false;
+  bool knows_code = false;  // as CUPTI, only once a kernel has run while enabled, before any use of counters
   std::vector<Finished> kernels;
 };
 Instruments& instruments = *new Instruments;
@@ -44,6 +46,8 @@ std::uint64_t crc_of(const Finished& kernel) {
 
 void inspect_code(const Finished& work) {
   const std::lock_guard lock(instruments.mutex);
+  if (instruments.enabled && !instruments.has_used_counters && work.kernel != nullptr)
+    instruments.knows_code = true;
   if (instruments.watching && work.kernel != nullptr && !work.cubin->empty())
     instruments.kernels.push_back(work);
 }
@@ -53,6 +57,11 @@ void inspect_code(const Finished& work) {
 using namespace standin;
 
 bool standin::is_pc_sampling_enabled() { return instruments.enabled; }
+
+void standin::note_use_of_counters() {
+  const std::lock_guard lock(instruments.mutex);
+  instruments.has_used_counters = true;
+}
 
 CUptiResult cuptiPCSamplingEnable(CUpti_PCSamplingEnableParams* /*params*/) {
   return std::exchange(instruments.enabled, true) ? CUPTI_ERROR_INVALID_OPERATION : CUPTI_SUCCESS;
@@ -83,7 +92,12 @@ CUptiResult cuptiPCSamplingStop(CUpti_PCSamplingStopParams* /*params*/) { return
 CUptiResult cuptiPCSamplingGetData(CUpti_PCSamplingGetDataParams* params) {
   auto& data = *static_cast<CUpti_PCSamplingData*>(params->pcSamplingData);
   data.totalNumPcs = 0;
+  data.nonUsrKernelsTotalSamples = 0;
   for (const Finished& kernel : take_kernels()) {
+    if (!instruments.knows_code) {
+      data.nonUsrKernelsTotalSamples += 1000 * kernel.tally.instructions;
+      continue;
+    }
     CUpti_PCSamplingPCData& record = data.pPcData[data.totalNumPcs++];
     record.cubinCrc = crc_of(kernel);
     record.functionName = const_cast<char*>(kernel.kernel);

@@ -11,6 +11,7 @@ void inspect_code(const Finished& work);
 void end_sampled(const Finished& work);
 
 bool is_pc_sampling_enabled();
+void note_use_of_counters();
 
 // Hears of each kernel as it begins.
 void begin_sampled(const Finished& kernel);
