@@ -38,7 +38,7 @@ std::optional<wire::Notice> Agent::subscribe() {
                         "cuptiSubscribe gave " + cupti_.error_name(result)};
   }
   // A later CUPTI knows more functions than these headers, and the unknown ones matter most.
-  const CallTable table(session_.settings.capture);
+  const CallTable table(session_.keeps_cubins);
   treatments_.resize(2 * CUPTI_DRIVER_TRACE_CBID_SIZE);
   for (CUpti_CallbackId id = 1; id < treatments_.size(); ++id) {
     const char* function = nullptr;

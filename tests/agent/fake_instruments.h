@@ -15,7 +15,7 @@ class FakeInstruments : public Instruments {
                                   std::span<wire::CodeCounts> counts) override {
     return std::make_unique<FakePasses>(gpu_, counts);
   }
-  void report_cubins(const wire::CodeCounts& /*counts*/) override {}
+  void report_cubins(wire::CodeCounts& /*counts*/) override {}
 
  private:
   class FakePasses : public Passes {

@@ -174,6 +174,21 @@ class Blocks(StandInTest):
             assert run.report.launches[0].metrics["source_samples"].value > 0
         """)
 
+    def test_builds_of_a_kernel_that_share_cuptis_crc_keep_their_own_code(self):
+        self.python("""
+            import sqlite3, sys, notebook
+            image = bytearray(open(sys.argv[1], "rb").read())
+            start = code_offset(image, b"mix")
+            for kind, opcode in {"local": 0x983, "shared": 0x984, "global": 0x981}.items():
+                image[start : start + 2] = opcode.to_bytes(2, "little")
+                with kprof.profile(sections="source") as run:
+                    assert cuda.cuModuleLoadData(ctypes.byref(notebook.module), bytes(image)) == 0
+                    launch()
+                run.report.save(f"{kind}.kprof")
+                first = "select kind from instructions where address = 0"
+                assert sqlite3.connect(f"{kind}.kprof").execute(first).fetchall() == [(kind,)], kind
+        """)
+
     def test_borrowed_memory_goes_back(self):
         self.system(memory=1 << 30)
         self.python("""

@@ -40,8 +40,8 @@ bool changes_no_memory(std::string_view name) {
 
 }  // namespace
 
-CallTable::CallTable(bool captures_launches) {
-  if (captures_launches) add_module_handlers(handlers_);
+CallTable::CallTable(bool keeps_cubins) {
+  if (keeps_cubins) add_module_handlers(handlers_);
   for (const auto add :
        {add_launch_handlers, add_copy_handlers, add_allocation_handlers, add_virtual_memory_handlers,
         add_array_handlers, add_graph_handlers, add_state_handlers}) {

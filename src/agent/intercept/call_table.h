@@ -19,7 +19,7 @@ struct Treatment {
 
 class CallTable {
  public:
-  explicit CallTable(bool captures_launches = false);
+  explicit CallTable(bool keeps_cubins = false);
   // A function that the agent does not know closes the open windows before it runs.
   Treatment treatment_of(std::string_view function) const;
   const Handlers& handlers() const { return handlers_; }

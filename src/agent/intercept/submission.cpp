@@ -50,6 +50,7 @@ std::optional<wire::LaunchId> Submission::add(
   }
   if (!launch) return launch;
 
+  if (session_.settings.source) context.instruments.expect(*launch, function.module);
   selected_.launches.push_back(*launch);
   selected_.kernels.push_back(copy());
   selected_.latest = {.id = *launch,

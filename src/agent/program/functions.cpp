@@ -70,6 +70,7 @@ Function Functions::describe(Owner context, CUfunction handle, const char* name)
     function.obstacle = "kprof could not read its module";
     return function;
   }
+  function.module = module;
   if (!modules_.contains(module)) modules_[module] = locate_variables(context, module, candidates);
   function.variables = modules_[module].variables;
   function.obstacle = modules_[module].obstacle;

@@ -18,6 +18,7 @@ struct Function {
   };
 
   CUfunction handle = nullptr;
+  CUmodule module = nullptr;
   std::string name;
   std::vector<Parameter> parameters;
   std::uint32_t local_bytes = 0;

@@ -15,8 +15,8 @@ class Instruments {
   // have not reached has no metrics. Once they are destroyed, all code runs as it did before.
   virtual std::unique_ptr<Passes> collect(wire::Instrument instrument,
                                           std::span<wire::CodeCounts> counts) = 0;
-  // Reports the cubins that these counts are the first to name.
-  virtual void report_cubins(const wire::CodeCounts& counts) = 0;
+  // Ties the counts to their cubins, or fails them, and reports the cubins that they are the first to name.
+  virtual void report_cubins(wire::CodeCounts& counts) = 0;
 };
 
 }  // namespace kprof::agent

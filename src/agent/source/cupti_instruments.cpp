@@ -2,6 +2,7 @@
 
 #include "agent/host/threads.h"
 #include "agent/source/instrument.h"
+#include "common/base/error.h"
 
 namespace kprof::agent {
 
@@ -27,10 +28,18 @@ std::unique_ptr<Passes> CuptiInstruments::collect(wire::Instrument instrument,
                                                  : make_patches(tools_, counts);
 }
 
-void CuptiInstruments::report_cubins(const wire::CodeCounts& counts) {
-  for (const wire::FunctionCounts& function : counts.functions) {
-    if (auto cubin = cubins_.take(function.cubin)) report_(std::move(*cubin));
+void CuptiInstruments::report_cubins(wire::CodeCounts& counts) {
+  try {
+    for (wire::FunctionCounts& function : counts.functions) {
+      if (auto cubin = cubins_.take(tools_.context, modules_[counts.launch], function)) report_(std::move(*cubin));
+    }
+  } catch (const Fault& fault) {
+    counts.failure = fault.what();
+    counts.functions.clear();
   }
+  // Patches come last, and launches in order.
+  if (counts.instrument == wire::Instrument::patches)
+    modules_.erase(modules_.begin(), modules_.upper_bound(counts.launch));
 }
 
 }  // namespace kprof::agent

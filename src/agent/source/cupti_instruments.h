@@ -22,15 +22,19 @@ class CuptiInstruments : public Instruments {
   // Call before the context ends, which need not be current.
   void release();
 
+  // Call for each launch that may be inspected.
+  void expect(wire::LaunchId launch, CUmodule module) { modules_[launch] = module; }
+
   Guard begin_replay() override;
   std::unique_ptr<Passes> collect(wire::Instrument instrument, std::span<wire::CodeCounts> counts) override;
-  void report_cubins(const wire::CodeCounts& counts) override;
+  void report_cubins(wire::CodeCounts& counts) override;
 
  private:
   InstrumentTools tools_;
   LoadedCubins& cubins_;
   RecordSink report_;
   std::optional<CodeWatch> watch_;
+  std::map<wire::LaunchId, CUmodule> modules_;
 };
 
 }  // namespace kprof::agent

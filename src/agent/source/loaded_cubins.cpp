@@ -1,8 +1,18 @@
 #include "agent/source/loaded_cubins.h"
 
 #include "common/base/elf.h"
+#include "common/wire/sass_metrics.h"
 
 namespace kprof::agent {
+namespace {
+
+bool holds_code_of(const wire::Bytes& image, const std::string& function) try {
+  return Elf(image).find(".text." + function) != nullptr;
+} catch (const Fault&) {
+  return false;
+}
+
+}  // namespace
 
 void LoadedCubins::add(Module module, std::span<const std::uint8_t> image) {
   const std::lock_guard guard(mutex_);
@@ -25,15 +35,30 @@ std::uint32_t LoadedCubins::crc_of(Entry& entry) const {
   return *entry.crc;
 }
 
-std::optional<wire::Cubin> LoadedCubins::take(std::uint32_t crc) {
+std::uint32_t LoadedCubins::hash_of(Entry& entry) {
+  const std::string_view bytes(reinterpret_cast<const char*>(entry.image.data()), entry.image.size());
+  if (!entry.hash) entry.hash = static_cast<std::uint32_t>(std::hash<std::string_view>{}(bytes));
+  return *entry.hash;
+}
+
+// CUPTI's CRC reads only a few dozen bytes, so two builds of one kernel often share it.
+std::optional<wire::Cubin> LoadedCubins::take(CUcontext context, CUmodule launched,
+                                              wire::FunctionCounts& function) {
   const std::lock_guard guard(mutex_);
-  if (taken_.contains(crc)) return std::nullopt;
+  std::vector<Entry*> found;
   for (auto& [module, entry] : entries_) {
-    if (crc_of(entry) != crc) continue;
-    taken_.insert(crc);
-    return wire::Cubin{crc, entry.image};
+    if (module.first == context && crc_of(entry) == function.cubin) found.push_back(&entry);
   }
-  return std::nullopt;
+  if (found.size() > 1)
+    std::erase_if(found, [&](const Entry* entry) { return !holds_code_of(entry->image, function.name); });
+  if (found.empty()) return std::nullopt;
+  if (const auto own = std::ranges::find(found, launched, &Entry::handle); launched != nullptr && own != found.end())
+    found = {*own};
+  function.cubin = hash_of(*found.front());
+  if (std::ranges::any_of(found, [&](Entry* entry) { return hash_of(*entry) != function.cubin; }))
+    throw Fault(wire::kAmbiguousCode);
+  if (!taken_.insert(function.cubin).second) return std::nullopt;
+  return wire::Cubin{function.cubin, found.front()->image};
 }
 
 void LoadedCubins::forget_taken() {

@@ -21,8 +21,9 @@ class LoadedCubins {
 
   void add(Module module, std::span<const std::uint8_t> image);
   void remove(Module module);
-  // Nothing if it has been taken before, or was never loaded.
-  std::optional<wire::Cubin> take(std::uint32_t crc);
+  // Replaces CUPTI's CRC in `function`, which a launch from `launched` ran, with a hash of its whole cubin.
+  // Gives the cubin unless it has been taken before, or was never loaded. Throws Fault if several may be it.
+  std::optional<wire::Cubin> take(CUcontext context, CUmodule launched, wire::FunctionCounts& function);
   // For a kprof that has none of them.
   void forget_taken();
 
@@ -36,10 +37,12 @@ class LoadedCubins {
   struct Entry {
     wire::Bytes image;
     std::optional<std::uint32_t> crc;
+    std::optional<std::uint32_t> hash;
     CUmodule handle = nullptr;
   };
 
   std::uint32_t crc_of(Entry& entry) const;
+  static std::uint32_t hash_of(Entry& entry);
 
   const Cupti& cupti_;
   std::mutex mutex_;

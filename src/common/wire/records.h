@@ -371,9 +371,9 @@ struct Goodbye {
 
 // Sent once, before the first CodeCounts that names it.
 struct Cubin {
-  std::uint32_t crc = 0;
+  std::uint32_t key = 0;  // tells it from the process's others
   Bytes image;
-  KPROF_FIELDS(crc, image)
+  KPROF_FIELDS(key, image)
 };
 
 enum class Instrument : std::uint8_t {
@@ -383,7 +383,7 @@ enum class Instrument : std::uint8_t {
 
 // The counts of one function that are not zero. The three lists are parallel.
 struct FunctionCounts {
-  std::uint32_t cubin = 0;  // its CRC
+  std::uint32_t cubin = 0;  // as Cubin::key
   std::string name;
   std::vector<std::uint32_t> offsets;
   std::vector<std::uint8_t> metrics;  // indexes into CodeCounts::metrics

@@ -19,7 +19,8 @@ inline constexpr std::array kAll = {kWarps,        kThreads,    kDivergentBranch
 
 namespace kprof::wire {
 
-// A CodeCounts::failure that has a way out of its own.
+// The values of CodeCounts::failure that have a way out of their own.
+inline constexpr const char* kAmbiguousCode = "CUPTI does not say which of several builds of the kernel ran";
 inline constexpr const char* kUnattributedSamples = "CUPTI could not tell which code its samples belong to";
 
 }  // namespace kprof::wire

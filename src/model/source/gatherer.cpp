@@ -30,12 +30,14 @@ const char* product_of(wire::Instrument instrument) {
 }
 
 std::string way_out_of(const std::string& problem) {
-  return std::string("Their other metrics are not affected. ") +
-         (problem == wire::kUnattributedSamples
-              ? "In Python, this befalls code that was first run after one profile block\nand outside any "
-                "with "
-                "the section source. Give an edited kernel its first run in such a block, or restart Python."
-              : "To try one kernel by itself, add -k NAME --window 1.");
+  const std::string rest = "Their other metrics are not affected. ";
+  if (problem == wire::kAmbiguousCode) return rest + "Give each build a name, or a process, of its own.";
+  if (problem != wire::kUnattributedSamples)
+    return rest + "To try one kernel by itself, add -k NAME --window 1.";
+  return rest +
+         "In Python, this befalls code that was first run after one profile block\n"
+         "and outside any with the section source. Give an edited kernel its first run in such a block, or "
+         "restart Python.";
 }
 
 // The first candidate that has the size which the compiler saw.
@@ -73,7 +75,7 @@ Totals absent_totals(const std::string& reason) {
 Gatherer::Gatherer(store::Writer& writer, Options options, Say say)
     : writer_(writer), options_(std::move(options)), say_(std::move(say)) {}
 
-void Gatherer::add(wire::Cubin cubin) { modules_.try_emplace(cubin.crc, Module{std::move(cubin.image)}); }
+void Gatherer::add(wire::Cubin cubin) { modules_.try_emplace(cubin.key, Module{std::move(cubin.image)}); }
 
 void Gatherer::look_ahead(const wire::CodeCounts& counts, int architecture) {
   for (const wire::FunctionCounts& named : counts.functions) {

@@ -52,3 +52,11 @@ def free_bytes():
     free = SIZE()
     assert cuda.cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(SIZE())) == 0
     return free.value
+
+
+def code_offset(cubin, kernel):
+    """Where a kernel's first instruction lies."""
+    table, size, count, names = struct.unpack_from("<40xQ10xHHH", cubin)
+    sections = [struct.unpack_from("<I20xQ", cubin, table + index * size) for index in range(count)]
+    wanted = b".text." + kernel + b"\0"
+    return next(start for name, start in sections if cubin.startswith(wanted, sections[names][1] + name))
