@@ -112,10 +112,22 @@ class Profile : public RunCommand {
     if (!has_subject())
       throw UserError("there is no program to profile",
                       "Write kprof [options] APP [ARGS]. kprof --help has examples.");
-    require_options_for(false);
+    if (has("remote")) {
+      ignore_trace_outputs();
+    } else {
+      require_options_for(false);
+    }
     Output output(output_);
     for (const store::Message& note : notes_) output.say(note);
     return conclude(has("remote") ? run_remotely("") : api::profile(request_for(output)), output);
+  }
+
+  // Released scripts may pass these. The remote kprof refuses a trace's other options.
+  void ignore_trace_outputs() {
+    for (const std::string name : {"stats", "perfetto"}) {
+      if (has(name)) notes_.push_back(has_no_effect("--" + name, "it is for kprof trace"));
+    }
+    output_.perfetto.clear();
   }
 
   int read_file() {

@@ -98,6 +98,12 @@ class Remote(KprofTest):
         done = self.finish(self.remote("--json", "app", "events:50", command=["trace"]))
         self.assertEqual(json.loads(done.stdout)["tables"]["cuda_gpu_kern_sum"]["rows"][0]["Instances"], 50)
 
+    def test_a_profile_goes_on_beside_a_traces_outputs(self):
+        done = self.finish(self.remote("--stats=true", "--perfetto=t.json", "--json", "app", "launch:a"))
+        self.assertEqual(json.loads(done.stdout)["totals"]["measured"], 1)
+        self.assertIn("--perfetto has no effect", done.stdout + done.stderr)
+        self.assertFalse((self.folder / "t.json").exists())
+
     def test_arguments_arrive_as_typed(self):
         words = [
             "",
