@@ -31,7 +31,8 @@ std::unique_ptr<Passes> CuptiInstruments::collect(wire::Instrument instrument,
 void CuptiInstruments::report_cubins(wire::CodeCounts& counts) {
   try {
     for (wire::FunctionCounts& function : counts.functions) {
-      if (auto cubin = cubins_.take(tools_.context, modules_[counts.launch], function)) report_(std::move(*cubin));
+      if (auto cubin = cubins_.take(tools_.context, modules_[counts.launch], function))
+        report_(std::move(*cubin));
     }
   } catch (const Fault& fault) {
     counts.failure = fault.what();

@@ -52,7 +52,8 @@ std::optional<wire::Cubin> LoadedCubins::take(CUcontext context, CUmodule launch
   if (found.size() > 1)
     std::erase_if(found, [&](const Entry* entry) { return !holds_code_of(entry->image, function.name); });
   if (found.empty()) return std::nullopt;
-  if (const auto own = std::ranges::find(found, launched, &Entry::handle); launched != nullptr && own != found.end())
+  if (const auto own = std::ranges::find(found, launched, &Entry::handle);
+      launched != nullptr && own != found.end())
     found = {*own};
   function.cubin = hash_of(*found.front());
   if (std::ranges::any_of(found, [&](Entry* entry) { return hash_of(*entry) != function.cubin; }))

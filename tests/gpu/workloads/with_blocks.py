@@ -63,7 +63,6 @@ def torch_after_a_pause():
         with kprof.trace() as run:
             cells.add_(1)
         calls = run.report.json("--stats=cuda_api_trace")["tables"]["cuda_api_trace"]["rows"]
-        print([call["Name"] for call in calls])
         assert not [call for call in calls if "Event" in call["Name"] or "Synchronize" in call["Name"]]
         (call,) = (call for call in calls if call["Name"].startswith("cudaLaunchKernel"))
         assert 0 < run.report.launches[0].start_ns - call["Start (ns)"] < 1e9, step
@@ -123,7 +122,8 @@ def triton_kernel():
         with kprof.profile(set="full") as run:
             add_one[(COUNT // size,)](cells, size)
         source = run.report.json()["launches"][0]["source"]
-        assert all(any(row[column] for row in source["lines"]) for column in ("executed", "samples"))
+        for column in ("executed", "samples"):
+            assert any(row[column] for row in source["lines"]), (size, column, run.report.messages)
     table = kprof.sweep(lambda size: add_one[(COUNT // size,)](cells, size), [{"size": 128}, {"size": 2048}])
     assert len(table.to_pandas()) == 2
 
