@@ -31,15 +31,25 @@ constexpr std::array kSelecting = {"kernel-name",
                                    "launch-skip-before-match"};
 
 // The options that act on this machine.
-constexpr std::array<std::string_view, 18> kLocal = {"config-file", "config-file-path",
-                                                     "remote",      "remote-kprof",
-                                                     "export",      "force-overwrite",
-                                                     "log-file",    "no-output",
-                                                     "csv",         "json",
-                                                     "diagnostics", "html",
-                                                     "xlsx",        "sarif",
-                                                     "perfetto",    "stats",
-                                                     "top",         "sort"};
+constexpr std::array<std::string_view, 19> kLocal = {"remote-copy",
+                                                     "config-file",
+                                                     "config-file-path",
+                                                     "remote",
+                                                     "remote-kprof",
+                                                     "export",
+                                                     "force-overwrite",
+                                                     "log-file",
+                                                     "no-output",
+                                                     "csv",
+                                                     "json",
+                                                     "diagnostics",
+                                                     "html",
+                                                     "xlsx",
+                                                     "sarif",
+                                                     "perfetto",
+                                                     "stats",
+                                                     "top",
+                                                     "sort"};
 
 // A shell tells a death by signal from an exit, and stops a script for Ctrl-C only on the first.
 int die_of(int number) {
@@ -60,6 +70,8 @@ void RunCommand::settle() {
   if (job.block_socket && has("remote"))
     throw UserError("--remote is for a whole program, not a block",
                     "Run the script under the kprof command.");
+  if (has("remote-copy") && !has("remote"))
+    throw UserError("--remote-copy has no host to copy to", "Add --remote HOST.");
   if (!has("remote")) api::leave_other_ranks(job);
   files_.settle();
   job.ranges = {included_ranges_, excluded_ranges_};
@@ -116,6 +128,12 @@ api::RunResult RunCommand::run_remotely(const std::string& subcommand) const {
   request.subcommand = subcommand;
   // The source files are there, and the report is read here.
   if (subcommand.empty()) request.words = {"--import-source=yes", "--config-file=off"};
+  if (!request.copies.empty()) {
+    if (subcommand.empty()) request.words.emplace_back("--source-folders=.");
+    if (!operands_.empty() && operands_.front().find('/') != std::string::npos &&
+        !operands_.front().starts_with('/'))
+      request.copies.push_back(operands_.front());
+  }
   for (const OptionInfo& option : options()) {
     if (std::ranges::count(kLocal, option.name) > 0) continue;
     for (const std::string& value : given(option.name))

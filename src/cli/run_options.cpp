@@ -122,6 +122,8 @@ void RunCommand::add_run_options() {
        [&job](const Texts& parts) { job.ranks = collect::RankSet(parts); });
   option("--remote", "[USER@]HOST", remote_.host, "Run there through ssh, and bring the report back");
   option("--remote-kprof", "PATH", remote_.program, "Where kprof is on that host, if not on its PATH");
+  repeatable("--remote-copy", "PATH", remote_.copies,
+             "Send this file or folder there, and run beside it; repeatable");
   option("--block-socket", "N", "", [&job](const std::string& text) {
     const auto number = parse_count(text);
     if (!number || *number > INT32_MAX)
@@ -132,7 +134,7 @@ void RunCommand::add_run_options() {
   add_output();
   add_files();
   add_trace_selection();
-  yield_prefixes({"block-socket", "sort", "nvtx-push-pop-scope", "print-nvtx-rename"});
+  yield_prefixes({"block-socket", "remote-copy", "sort", "nvtx-push-pop-scope", "print-nvtx-rename"});
 }
 
 void RunCommand::add_selection() {

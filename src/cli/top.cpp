@@ -17,7 +17,7 @@ class Top : public RunCommand {
  public:
   Top() : RunCommand(kUsage, Operands::program) {
     borrow("What to record", {"call-stack", "profile-from-start", "target-processes", "ranks", "remote",
-                              "remote-kprof", "block-socket"});
+                              "remote-kprof", "remote-copy", "block-socket"});
     borrow("Output", {"top", "sort", "csv", "json", "log-file", "html", "perfetto", "no-output",
                       "unsaved-only", "export", "force-overwrite", "save-stream"});
     borrow("Which launches are ranked (all are saved)",

@@ -25,7 +25,7 @@ class Trace : public RunCommand {
            "The GPU's page faults too, at the cost of some migration records (default: false)");
     flag("--counters", parts_.counters, "Sample the GPU's counters too, as kprof top does");
     borrow("What to record", {"call-stack", "profile-from-start", "target-processes", "ranks", "remote",
-                              "remote-kprof", "block-socket"});
+                              "remote-kprof", "remote-copy", "block-socket"});
     borrow("Output", {"stats", "top", "sort", "csv", "json", "log-file", "html", "xlsx", "perfetto",
                       "no-output", "unsaved-only", "export", "force-overwrite", "save-stream"});
     borrow("Which events are shown (all are saved)", {"name", "kernel-name", "kernel-name-base", "stream",

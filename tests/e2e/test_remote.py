@@ -132,6 +132,68 @@ class Remote(KprofTest):
         self.assertTrue(done.stdout == text)
         self.assertIn("complaint", done.stderr)
 
+    def copies_there(self):
+        return [path for path in self.folder.glob("there/kprof/*") if path.is_dir()]
+
+    def test_copied_files_arrive_whole_and_go_again(self):
+        self.script(
+            "work/run it", 'pwd; cat -- "-a $(b)" data/deep/big link | cksum; python3 -c "import data.m"'
+        )
+        (self.folder / "data/deep").mkdir(parents=True)
+        (self.folder / "data/deep/big").write_bytes(os.urandom(3 << 20))
+        (self.folder / "data/m.py").write_text("")
+        (self.folder / "-a $(b)").write_text("odd")
+        (self.folder / "link").symlink_to(self.folder / "ssh_config")
+        here = self.execute("work/run it").stdout.splitlines()
+        copies = [f"--remote-copy={path}" for path in ("data/", "-a $(b)", "link")]
+        for command in ([], ["trace"], ["top"]):
+            done = self.finish(self.remote(*copies, "--no-output", "work/run it", command=command))
+            place, digest = done.stdout.splitlines()
+            self.assertEqual((Path(place).parent, digest), (self.folder / "there/kprof", here[1]))
+            self.assertEqual(self.copies_there(), [])
+
+    def test_a_program_within_a_copied_folder_runs(self):
+        self.script("work/app", "echo ran")
+        done = self.finish(self.remote("--remote-copy=work", "--no-output", "./work/app"))
+        self.assertEqual(done.stdout, "ran\n")
+
+    def test_what_the_program_writes_into_the_copy_stays(self):
+        (self.folder / "input").write_text("old")
+        for name in ("input", "result"):
+            done = self.finish(self.remote("--remote-copy=input", "sh", "-c", f"echo new > {name}"))
+            kept = Path(re.search(r"stays on that host in (\S+)", done.stderr)[1])
+            self.assertEqual((kept / name).read_text(), "new\n")
+        self.assertEqual((self.folder / "input").read_text(), "old")
+
+    def test_nothing_runs_if_the_copy_fails(self):
+        (self.folder / "data").mkdir()
+        (self.folder / "data/dangling").symlink_to("nowhere")
+        marker = self.folder / "ran"
+        for path, cause in (
+            ("missing", "cannot find missing"),
+            (self.folder / "data", "below the current folder"),
+            ("data/../data", "below the current folder"),
+            ("data", "tar could not pack"),
+        ):
+            done = self.finish(self.remote("--remote-copy", path, "touch", marker), status=2)
+            self.assertIn(cause, done.stderr)
+        self.wait_until(lambda: not self.copies_there())
+        shutil.rmtree(self.folder / "there", ignore_errors=True)
+        (self.folder / "there").write_text("not a folder")
+        done = self.finish(self.remote("--remote-copy", "ssh_config", "touch", marker), status=2)
+        self.assertIn("could not be unpacked", done.stderr)
+        self.assertIn("Add --remote", self.kprof("--remote-copy", "data", "touch", marker, status=2).stderr)
+        self.assertFalse(marker.exists())
+
+    def test_ctrl_c_during_the_copy_leaves_nothing(self):
+        with (self.folder / "huge").open("wb") as huge:
+            huge.truncate(8 << 30)
+        process = self.remote("--remote-copy=huge", "true", start_new_session=True)
+        self.wait_until(self.copies_there)
+        os.killpg(process.pid, signal.SIGINT)
+        self.finish(process, -signal.SIGINT)
+        self.wait_until(lambda: not self.copies_there())
+
     def waiting(self, *options):
         process = self.remote(
             *options, "app", "launch:k", "flush", "print:ready", "await:never", start_new_session=True

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "collect/remote/copy.h"
 #include "collect/remote/line.h"
 #include "collect/remote/server.h"
 #include "collect/run/progress_line.h"
@@ -95,12 +96,24 @@ class Client {
                       "Install the same version on both, or name another there with --remote-kprof PATH.");
     }
     text.erase(0, end + 1);
+    if (!request_.copies.empty() && !send_files()) return false;
     for (const std::string& word : request_.words) line_.send(Kind::word, word);
     line_.send(Kind::run, request_.subcommand);
     // A job in the background is stopped if it reads its terminal.
     wants_input_ = isatty(STDIN_FILENO) == 0 || tcgetpgrp(STDIN_FILENO) == getpgrp();
     greeted_ = true;
     return true;
+  }
+
+  // False if a signal ended the run.
+  bool send_files() {
+    const bool is_sent = pack(request_.copies, [this](std::string_view part) {
+      if (const int signal = take_signal(signals_); signal != 0 && signal != SIGPIPE)
+        ending_ = {.signal = signal};
+      return !ending_ && line_.send(Kind::files, part);
+    });
+    if (!is_sent && !ending_) throw explain_end();
+    return is_sent;
   }
 
   void on(const Frame& frame) {
@@ -164,6 +177,7 @@ class Client {
 }  // namespace
 
 store::Ending run(const Request& request, const std::string& report_path) {
+  for (const std::string& path : request.copies) require_copyable(path);
   sigset_t before;
   pthread_sigmask(SIG_BLOCK, nullptr, &before);
   const store::Ending ending = Client(request, report_path).run();

@@ -12,6 +12,7 @@ struct Request {
   std::string program;     // kprof there
   std::string subcommand;  // may be empty
   std::vector<std::string> words;
+  std::vector<std::string> copies;  // sent first, to a new folder in which the program then runs
 };
 
 // Runs kprof there with this process's standard streams and signals, and writes the report, if there is one,

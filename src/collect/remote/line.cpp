@@ -35,7 +35,7 @@ std::optional<Frame> Line::next() {
   std::uint32_t size = 0;
   std::memcpy(&size, &unread_[1], sizeof size);
   const auto kind = static_cast<Kind>(unread_.front());
-  if (kind > Kind::killed || size > kLargestFrame) throw Fault("something else wrote into the connection");
+  if (kind > Kind::files || size > kLargestFrame) throw Fault("something else wrote into the connection");
   if (unread_.size() < kHeaderBytes + size) return std::nullopt;
   Frame frame{kind, unread_.substr(kHeaderBytes, size)};
   unread_.erase(0, kHeaderBytes + size);

@@ -30,6 +30,8 @@ enum class Kind : std::uint8_t {
   report,  // the next part
   exited,  // the status
   killed,  // the signal
+  // To it again.
+  files,  // the next part of their archive, before `run`
 };
 
 struct Frame {

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "collect/remote/copy.h"
 #include "collect/remote/line.h"
 #include "common/base/command.h"
 #include "common/base/units.h"
@@ -22,15 +23,16 @@ namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kProgressInterval{500};
+constexpr int kNotRun = 2;
 
 // Somewhere that outlives a dropped connection.
-std::string new_report_path() {
+std::string new_path(const char* extension) {
   const char* cache = std::getenv("XDG_CACHE_HOME");
   const fs::path folder = fs::absolute(cache != nullptr && *cache != 0 ? cache : ".cache") / "kprof";
   std::error_code ignored;
   fs::create_directories(folder, ignored);
   return folder /
-         ("remote-" + std::to_string(std::time(nullptr)) + "-" + std::to_string(getpid()) + ".kprof");
+         ("remote-" + std::to_string(std::time(nullptr)) + "-" + std::to_string(getpid()) + extension);
 }
 
 std::string without_macros(const std::string& path) {
@@ -49,6 +51,11 @@ class Server {
     int status = 0;
     while (waitpid(child_, &status, WNOHANG) == 0) wait_for_something();
     while (pass_output()) {
+    }
+    if (copy_ && !copy_->discard()) {
+      write_all(STDERR_FILENO,
+                "kprof: the program wrote into the copy of its files, which stays on that host in " +
+                    copy_->folder().string() + "\n");
     }
     const UniqueFd report(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
     for (std::string part; connected_ && !(part = read_some(report.get())).empty();) send(Kind::report, part);
@@ -80,6 +87,9 @@ class Server {
   void on(Frame frame) {
     if (frame.kind == Kind::word) {
       words_.push_back(std::move(frame.bytes));
+    } else if (frame.kind == Kind::files) {
+      if (!copy_) copy_.emplace(new_path(""));
+      copy_->add(frame.bytes);
     } else if (frame.kind == Kind::run) {
       start(frame.bytes);
     } else if (frame.kind == Kind::input) {
@@ -93,7 +103,15 @@ class Server {
   }
 
   void start(const std::string& subcommand) {
-    path_ = new_report_path();
+    if (copy_ && !copy_->finish()) {
+      write_all(STDERR_FILENO, "kprof: the files of --remote-copy could not be unpacked in " +
+                                   copy_->folder().string() +
+                                   ", so nothing was run.\n       That host needs tar, and room for them.\n");
+      copy_.reset();
+      return send(Kind::exited, std::to_string(kNotRun));
+    }
+    path_ = new_path(".kprof");
+    if (copy_) fs::current_path(copy_->folder());
     send(Kind::path, path_);
     words_.insert(words_.begin(), {"--no-output", "--unsaved-only", "--export", without_macros(path_)});
     if (!subcommand.empty()) words_.insert(words_.begin(), subcommand);
@@ -138,6 +156,7 @@ class Server {
   Line line_{STDIN_FILENO, STDOUT_FILENO};
   bool connected_ = true;
   std::vector<std::string> words_;
+  std::optional<Copy> copy_;
   std::string path_;
   pid_t child_ = 0;
   Pipe input_;
