@@ -47,6 +47,11 @@ find_path(KPROF_UTF8_INCLUDE utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 add_library(dep_utf8 INTERFACE)
 target_include_directories(dep_utf8 SYSTEM INTERFACE ${KPROF_UTF8_INCLUDE})
 
+find_path(KPROF_OPENCL_INCLUDE CL/cl_layer.h REQUIRED)
+add_library(dep_opencl INTERFACE)
+target_include_directories(dep_opencl SYSTEM INTERFACE ${KPROF_OPENCL_INCLUDE})
+target_compile_definitions(dep_opencl INTERFACE CL_TARGET_OPENCL_VERSION=300)
+
 find_package(nlohmann_json REQUIRED)
 add_library(dep_json ALIAS nlohmann_json::nlohmann_json)
 

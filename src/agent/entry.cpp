@@ -1,5 +1,6 @@
 // Where the driver starts the agent, as CUDA_INJECTION64_PATH asks, within the application's first cuInit;
-// where NVTX does, as NVTX_INJECTION64_PATH asks; and where the Python package begins and ends a block.
+// where NVTX does, as NVTX_INJECTION64_PATH asks; where OpenCL's loader and libglvnd do; and where the
+// Python package begins and ends a block.
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -10,6 +11,8 @@
 #include "agent/blocks.h"
 #include "agent/host/threads.h"
 #include "agent/libraries.h"
+#include "agent/opencl/layer.h"
+#include "agent/opengl/vendor.h"
 #include "agent/trace/tracer.h"
 
 namespace kprof::agent {
@@ -96,6 +99,33 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
 extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtx2(void* get_export_table) {
   if (std::getenv(kprof::wire::kSocketVariable) == nullptr && !kprof::agent::expects_blocks()) return 0;
   return kprof::agent::attach_to_nvtx(get_export_table, kprof::agent::Tracer::nvtx_listener()) ? 1 : 0;
+}
+
+extern "C" __attribute__((visibility("default"))) cl_int clGetLayerInfo(cl_layer_info param_name,
+                                                                        std::size_t param_value_size,
+                                                                        void* param_value,
+                                                                        std::size_t* param_value_size_ret) {
+  if (param_name != CL_LAYER_API_VERSION ||
+      (param_value != nullptr && param_value_size < sizeof(cl_layer_api_version)))
+    return CL_INVALID_VALUE;
+  if (param_value != nullptr) *static_cast<cl_layer_api_version*>(param_value) = CL_LAYER_API_VERSION_100;
+  if (param_value_size_ret != nullptr) *param_value_size_ret = sizeof(cl_layer_api_version);
+  return CL_SUCCESS;
+}
+
+extern "C" __attribute__((visibility("default"))) cl_int clInitLayer(
+    cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
+    const cl_icd_dispatch** layer_dispatch_ret) {
+  // A second loader in the process does without it.
+  static std::atomic<bool> started = false;
+  if (started.exchange(true)) return CL_INVALID_OPERATION;
+  *num_entries_ret = std::min<cl_uint>(num_entries, sizeof(cl_icd_dispatch) / sizeof(void*));
+  *layer_dispatch_ret = kprof::agent::opencl::stand_before(*target_dispatch, num_entries);
+  return CL_SUCCESS;
+}
+
+extern "C" __attribute__((visibility("default"))) void* kprof_wrap_gl_vendor(void* vendor_main, int is_egl) {
+  return kprof::agent::opengl::stand_before(vendor_main, is_egl != 0);
 }
 
 extern "C" __attribute__((visibility("default"))) int kprof_wait_for_gpu(int starts_anew) {

@@ -36,6 +36,10 @@ void require_block_options(const collect::Job& job) {
   const wire::Settings& settings = job.settings;
   for (const auto& [is_given, option] : {std::pair{settings.application_replay, "--replay-mode application"},
                                          {settings.kill, "--kill"},
+                                         {settings.cpu_samples_per_second != 0, "--sample"},
+                                         {settings.trace_switches, "--cpuctxsw"},
+                                         {settings.trace_opencl, "--trace opencl"},
+                                         {settings.trace_opengl, "--trace opengl"},
                                          {settings.shared_push_pop, "--nvtx-push-pop-scope process"},
                                          {!job.ranks.is_everything(), "--ranks"}}) {
     if (!is_given) continue;
@@ -84,14 +88,22 @@ RunResult trace(RunRequest request, const TraceParts& parts) {
   settings.trace_os = parts.osrt && !request.job.block_socket;  // its library must be preloaded
   settings.trace_gpu_faults = parts.gpu_faults;
   settings.sample_counters = parts.counters;
+  settings.trace_opencl = parts.opencl;
+  settings.trace_opengl = parts.opengl;
+  settings.trace_switches = parts.host.switches || parts.host.samples;
+  settings.cpu_samples_per_second = parts.host.samples ? parts.host.samples_per_second : 0;
+  if (parts.counters && !parts.cuda && (parts.opencl || parts.opengl)) {
+    throw UserError("counters are not supported for OpenCL or OpenGL: CUPTI measures only CUDA's kernels",
+                    "Leave --counters out. If the program uses CUDA too, add cuda to --trace.");
+  }
   if (parts.counters && !parts.cuda)
     throw UserError("--counters needs the kernels, which --trace leaves out", "Add cuda to --trace.");
   return profile(std::move(request));
 }
 
-RunResult top(RunRequest request) {
+RunResult top(RunRequest request, const HostParts& host) {
   request.job.settings.top = true;
-  return trace(std::move(request), {.osrt = false, .counters = true});
+  return trace(std::move(request), {.osrt = false, .counters = true, .host = host});
 }
 
 RunResult evaluate_recording(const std::string& path, const RunRequest& request) {

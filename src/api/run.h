@@ -14,12 +14,22 @@ struct RunRequest {
   collect::Outputs outputs;
 };
 
+struct HostParts {
+  static constexpr std::uint32_t kMostSamplesPerSecond = 10'000;
+  bool switches = false;
+  bool samples = false;  // which bring the switches along
+  std::uint32_t samples_per_second = 1000;
+};
+
 struct TraceParts {
   bool cuda = true;
   bool nvtx = true;
   bool osrt = true;
   bool gpu_faults = false;
   bool counters = false;
+  bool opencl = false;
+  bool opengl = false;
+  HostParts host;
 };
 
 struct RunResult {
@@ -30,7 +40,7 @@ struct RunResult {
 RunResult profile(RunRequest request);
 RunResult trace(RunRequest request, const TraceParts& parts);
 // A trace with sampled counters and the launches' lines, whose report opens on the ranking.
-RunResult top(RunRequest request);
+RunResult top(RunRequest request, const HostParts& host = {});
 // Needs no GPU. Of the job, only the metrics count: unless empty, they replace the recorded ones.
 RunResult evaluate_recording(const std::string& path, const RunRequest& request);
 RunResult run_remotely(const remote::Request& request, const collect::Outputs& outputs);

@@ -8,8 +8,8 @@
 namespace kprof::cli {
 namespace {
 
-constexpr const char* kNoCpu = "kprof does not sample the CPU";
-constexpr const char* kNoGraphics = "kprof does not trace graphics or video";
+constexpr const char* kNoCpu = "kprof samples the CPU by its clock alone, with a whole stack each time";
+constexpr const char* kNoGraphics = "of graphics and video, kprof traces only OpenGL";
 constexpr const char* kNoSystem = "kprof records nothing of the system beyond the program";
 constexpr const char* kNoOsStacks = "calls to the operating system have no stack";
 constexpr const char* kAllDomains = "every domain is recorded; kprof report --nvtx-include selects from them";
@@ -18,8 +18,7 @@ constexpr const char* kSendsItself = "records are saved as they come";
 constexpr const char* kFixedTables = "the export always has the same tables, with times since the run began";
 
 constexpr auto kProfileOptions = std::to_array<NsysOption>({
-    {"-s,--sample", "none", kNoCpu},
-    {"-b,--backtrace", "none", kNoCpu},
+    {"-b,--backtrace", "auto|dwarf|none", "kprof unwinds stacks by the binaries' own tables"},
     {"--cpu-core-events", "none", kNoCpu},
     {"--cpu-core-metrics", "none", kNoCpu},
     {"--cpu-socket-events", "none", kNoCpu},
@@ -28,13 +27,10 @@ constexpr auto kProfileOptions = std::to_array<NsysOption>({
     {"--event-sampling-frequency", "", kNoCpu},
     {"--event-sampling-interval", "", kNoCpu},
     {"--os-events", "none", kNoCpu},
-    {"--python-sampling", "false", kNoCpu},
-    {"--python-sampling-frequency", "", kNoCpu},
+    {"--python-sampling-frequency", "", "Python is sampled at --sampling-frequency, up to 1000"},
     {"--samples-per-backtrace", "", kNoCpu},
-    {"--sampling-frequency", "", kNoCpu},
     {"--sampling-period", "", kNoCpu},
     {"--sampling-trigger", "", kNoCpu},
-    {"--cpuctxsw", "none", "kprof does not trace the scheduler"},
     {"--gpuctxsw", "false", "kprof does not trace the GPU's context switches"},
     {"--accelerator-trace", "none", kNoSystem},
     {"--enable", "", kNoSystem},
@@ -43,7 +39,7 @@ constexpr auto kProfileOptions = std::to_array<NsysOption>({
     {"--soc-metrics", "false", kNoSystem},
     {"--syscall", "none", "--trace osrt records the C library's blocking calls"},
     {"--gpu-video-device", "none", kNoGraphics},
-    {"--opengl-gpu-workload", "false", kNoGraphics},
+    {"--opengl-gpu-workload", "true", "--trace opengl always times the GPU's work"},
     {"--vulkan-gpu-workload", "false|none", kNoGraphics},
     {"--gpu-metrics-frequency", "", kOwnCounters},
     {"--gpu-metrics-set", "", kOwnCounters},

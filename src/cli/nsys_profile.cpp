@@ -27,9 +27,9 @@ Usage: kprof profile [options] [--] APP [ARGS]
 
 // The work of these is in the part cuda, and their own calls are not.
 const Texts kCudaLibraries = {"cublas", "cudnn", "cusparse", "cusolver", "cudla", "openacc", "nccl"};
-const Texts kOtherApis = {
-    "mpi",  "openmp", "oshmem",  "ucx",        "opengl", "vulkan",  "openxr",  "dx11",
-    "dx12", "wddm",   "nvvideo", "python-gil", "gds",    "syscall", "nvmedia", "tegra-accelerators"};
+const Texts kOtherApis = {"mpi",        "openmp", "oshmem",  "ucx",     "vulkan",
+                          "openxr",     "dx11",   "dx12",    "wddm",    "nvvideo",
+                          "python-gil", "gds",    "syscall", "nvmedia", "tegra-accelerators"};
 const Texts kOtherExports = {"arrow", "arrowdir", "hdf", "json", "jsonlines", "parquetdir", "text"};
 constexpr double kLongestSeconds = 1e9;
 
@@ -123,12 +123,25 @@ class NsysProfile : public RunCommand {
  private:
   void add_parts() {
     group("What to record");
-    list("-t,--trace", "A,B", "Of cuda, nvtx and osrt (default: all three), or none",
+    list("-t,--trace", "A,B", "Of cuda, nvtx, osrt (the default), opencl and opengl, or none",
          [this](const Texts& names) { choose_parts(names); });
     list("--cudabacktrace", "all|none", "The host's stack at each launch and allocation",
          [this](const Texts& kinds) { choose_stacks(kinds); });
     choice("--python-backtrace", "cuda|none", "The same: stacks have Python's frames",
            [this](std::size_t index) { request_.job.settings.call_stacks |= index == 0; });
+    option("-s,--sample", "process-tree|none", "Sample the CPU's stacks (default: none)",
+           [this](const std::string& text) { parts_.host.samples = is_for_program("--sample", text); });
+    option("--python-sampling", "true|false", "The same: Python's stacks are sampled too",
+           [this](const std::string& text) { parts_.host.samples |= is_on(text); });
+    option(
+        "--sampling-frequency", "HZ", "Samples in a second (default 1000)", [this](const std::string& text) {
+          const std::uint64_t wanted = parse_count(text).value_or(0);
+          if (wanted == 0 || wanted > api::HostParts::kMostSamplesPerSecond)
+            return notes_.push_back(has_no_effect("--sampling-frequency " + text, "it goes from 1 to 10000"));
+          parts_.host.samples_per_second = static_cast<std::uint32_t>(wanted);
+        });
+    option("--cpuctxsw", "process-tree|none", "When each thread runs, and why it does not",
+           [this](const std::string& text) { parts_.host.switches = is_for_program("--cpuctxsw", text); });
     toggle("--cuda-um-gpu-page-faults", parts_.gpu_faults, "The GPU's page faults too");
     option("--gpu-metrics-devices", "all|none", "Sample the counters of each GPU in use",
            [this](const std::string& text) {
@@ -137,6 +150,13 @@ class NsysProfile : public RunCommand {
                notes_.push_back(
                    has_no_effect("the choice in --gpu-metrics-devices", "each GPU in use is sampled"));
            });
+  }
+
+  bool is_for_program(const std::string& option, const std::string& value) {
+    if (lower_case(value) == "system-wide")
+      notes_.push_back(
+          has_no_effect("system-wide in " + option, "kprof records only the program's processes"));
+    return lower_case(value) != "none" && !is_off(value);
   }
 
   void add_spans() {
@@ -186,10 +206,14 @@ class NsysProfile : public RunCommand {
       parts_.cuda |= is_library || is_variant("cuda");
       parts_.nvtx |= name == "nvtx";
       parts_.osrt |= name == "osrt";
+      parts_.opencl |= name == "opencl";
+      parts_.opengl |= is_variant("opengl");
       if (is_library || std::ranges::any_of(kOtherApis, is_variant)) {
         missing.push_back(name);
-      } else if (!is_variant("cuda") && name != "nvtx" && name != "osrt" && name != "none") {
-        throw UserError("--trace cannot record '" + written + "'", "Choose from cuda, nvtx and osrt.");
+      } else if (!is_variant("cuda") && !is_variant("opengl") && name != "opencl" && name != "nvtx" &&
+                 name != "osrt" && name != "none") {
+        throw UserError("--trace cannot record '" + written + "'",
+                        "Choose from cuda, nvtx, osrt, opencl and opengl.");
       }
     }
     if (missing.empty()) return;

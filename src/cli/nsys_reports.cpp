@@ -29,9 +29,9 @@ const std::map<std::string, std::string> kOlderNames = {{"apigpusum", "cuda_api_
                                                         {"unifiedmemorytotals", "um_total_sum"}};
 
 // How the names begin, in their newer and older forms.
-const Texts kOnlyNsys = {"um_sum",  "um_cpu",  "umtotal", "umcpu",  "unifiedmemory", "mpi",
-                         "network", "nvvideo", "openacc", "opengl", "khrdebug",      "openmp",
-                         "syscall", "ucx",     "vulkan",  "dx1",    "wddm"};
+const Texts kOnlyNsys = {"um_sum",  "um_cpu",  "umtotal", "umcpu",      "unifiedmemory", "mpi",
+                         "network", "nvvideo", "openacc", "opengl_khr", "khrdebug",      "openmp",
+                         "syscall", "ucx",     "vulkan",  "dx1",        "wddm"};
 const Texts kTakeKernelNames = {"cuda_api_gpu_sum",    "cuda_gpu_kern_sum", "cuda_gpu_kern_gb_sum",
                                 "cuda_gpu_sum",        "cuda_gpu_trace",    "cuda_kern_exec_sum",
                                 "cuda_kern_exec_trace"};

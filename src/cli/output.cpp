@@ -9,6 +9,7 @@
 #include "cli/attempts.h"
 #include "collect/ingest/explanations.h"
 #include "report/page/page.h"
+#include "report/render/trace_formats.h"
 #include "report/render/workbook.h"
 #include "report/store/nsys_export.h"
 
@@ -16,10 +17,18 @@ namespace kprof::cli {
 namespace {
 
 bool standard_streams_are_one() {
-  struct stat out{};
-  struct stat error{};
+  struct stat out {};
+  struct stat error {};
   return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &error) == 0 && out.st_dev == error.st_dev &&
          out.st_ino == error.st_ino;
+}
+
+void write_folded(const query::View& view, statistics::Language language, const std::string& path) {
+  const statistics::Selection& events = view.trace()->events;
+  if (!events.trace.settings.cpu_samples)
+    throw UserError("there are no stacks for " + path + ": the CPU was not sampled",
+                    "Trace again with --sample.");
+  Destination(path).write([&](std::ostream& out) { render::write_folded(events, language, out); });
 }
 
 }  // namespace
@@ -39,7 +48,8 @@ Output::Output(OutputOptions options) : options_(std::move(options)), destinatio
     throw UserError("--csv, --json and --diagnostics exclude each other",
                     "Save a report with -o, and print it twice with -i.");
   }
-  for (const std::string& path : {options_.html, options_.sarif, options_.perfetto})
+  for (const std::string& path :
+       {options_.html, options_.sarif, options_.perfetto, options_.folded, options_.folded_python})
     const Destination trial(path);
   for (const std::string& path : {options_.xlsx, options_.nsys_sqlite}) {
     if (!path.empty()) const store::PendingFile trial(path, true);
@@ -103,6 +113,10 @@ void Output::print(query::View view, const render::Document& appendix) {
   save(options_.html, [&](std::ostream& out) { page::write_page(view, options_.selection, out); });
   save(options_.sarif, [&](std::ostream& out) { render::write_sarif(view, out); });
   save(options_.perfetto, [&](std::ostream& out) { render::write_perfetto(view.trace()->events, out); });
+  for (const auto& [path, language] : {std::pair{options_.folded, statistics::Language::native},
+                                       {options_.folded_python, statistics::Language::python}}) {
+    if (!path.empty()) attempts.make([&] { write_folded(view, language, path); });
+  }
   if (!options_.xlsx.empty()) attempts.make([&] { write_workbook(view); });
   if (!options_.nsys_sqlite.empty())
     attempts.make([&] { store::export_for_nsys(view.trace()->whole, options_.nsys_sqlite); });

@@ -21,6 +21,8 @@ struct OutputOptions {
   std::string xlsx;
   std::string sarif;
   std::string perfetto;
+  std::string folded;
+  std::string folded_python;
   std::string nsys_sqlite;
   bool is_silent = false;
   bool says_only_unsaved = false;  // the kprof at the other end of --remote says what is in the report

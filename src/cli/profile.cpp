@@ -124,10 +124,10 @@ class Profile : public RunCommand {
 
   // Released scripts may pass these. The remote kprof refuses a trace's other options.
   void ignore_trace_outputs() {
-    for (const std::string name : {"stats", "perfetto"}) {
+    for (const std::string name : {"stats", "perfetto", "folded", "folded-python"}) {
       if (has(name)) notes_.push_back(has_no_effect("--" + name, "it is for kprof trace"));
     }
-    output_.perfetto.clear();
+    output_.perfetto = output_.folded = output_.folded_python = "";
   }
 
   int read_file() {

@@ -10,7 +10,8 @@
 namespace kprof::cli {
 namespace {
 
-constexpr std::array kTraceOnly = {"stats", "perfetto", "name", "stream", "pid", "time"};
+constexpr std::array kTraceOnly = {"stats", "perfetto", "folded", "folded-python",
+                                   "name",  "stream",   "pid",    "time"};
 constexpr std::array kProfileOnly = {
     "section",          "set",           "metrics", "launch-skip",
     "launch-count",     "print-summary", "sarif",   "diagnostics",
@@ -31,25 +32,12 @@ constexpr std::array kSelecting = {"kernel-name",
                                    "launch-skip-before-match"};
 
 // The options that act on this machine.
-constexpr std::array<std::string_view, 19> kLocal = {"remote-copy",
-                                                     "config-file",
-                                                     "config-file-path",
-                                                     "remote",
-                                                     "remote-kprof",
-                                                     "export",
-                                                     "force-overwrite",
-                                                     "log-file",
-                                                     "no-output",
-                                                     "csv",
-                                                     "json",
-                                                     "diagnostics",
-                                                     "html",
-                                                     "xlsx",
-                                                     "sarif",
-                                                     "perfetto",
-                                                     "stats",
-                                                     "top",
-                                                     "sort"};
+constexpr std::array<std::string_view, 21> kLocal = {
+    "remote-copy", "folded",       "folded-python", "config-file",     "config-file-path",
+    "remote",      "remote-kprof", "export",        "force-overwrite", "log-file",
+    "no-output",   "csv",          "json",          "diagnostics",     "html",
+    "xlsx",        "sarif",        "perfetto",      "stats",           "top",
+    "sort"};
 
 // A shell tells a death by signal from an exit, and stops a script for Ctrl-C only on the first.
 int die_of(int number) {
@@ -94,7 +82,8 @@ void RunCommand::settle() {
       output_.selection.insert(output_.selection.end(), {"--" + name, value});
   }
   output_.only_exports = !import_.empty() && is_text && !has("stats") && !has("log-file") &&
-                         (has("html") || has("xlsx") || has("sarif") || has("perfetto"));
+                         (has("html") || has("xlsx") || has("sarif") || has("perfetto") || has("folded") ||
+                          has("folded-python"));
 }
 
 void RunCommand::require_options_for(bool is_trace) const {

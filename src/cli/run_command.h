@@ -18,6 +18,8 @@ class RunCommand : public Command {
 
   // All, or those that were borrowed.
   void add_run_options();
+  // Call before borrowing.
+  void add_host_options(api::HostParts& parts);
   // Call first in run(). Does not return in a rank that is left out.
   void settle();
   // Throws UserError if an option is for the other kind of report.

@@ -134,7 +134,16 @@ void RunCommand::add_run_options() {
   add_output();
   add_files();
   add_trace_selection();
-  yield_prefixes({"block-socket", "remote-copy", "sort", "nvtx-push-pop-scope", "print-nvtx-rename"});
+  yield_prefixes({"block-socket", "folded", "folded-python", "remote-copy", "sort", "nvtx-push-pop-scope",
+                  "print-nvtx-rename"});
+}
+
+void RunCommand::add_host_options(api::HostParts& parts) {
+  flag("--sample", parts.samples, "Sample the CPU's stacks, and say where the host is while the GPU waits");
+  count("sampling-frequency", "", parts.samples_per_second, 1, api::HostParts::kMostSamplesPerSecond,
+        "Samples in a second of a thread's CPU time (default 1000)");
+  flag("--cpuctxsw", parts.switches, "When each thread runs, and why it does not; part of --sample");
+  yield_prefixes({"sample", "sampling-frequency", "cpuctxsw"});
 }
 
 void RunCommand::add_selection() {
@@ -144,9 +153,12 @@ void RunCommand::add_selection() {
   choice("--kernel-name-base", kNameBases, name_base_, kNameBaseValues,
          "The form of the name that -k compares");
   repeatable("-k,--kernel-name", "NAME", "A function name, or regex:PATTERN; repeatable",
-             [&](const Texts& names) { job.kernels = {names, name_base_}; });
-  option("--kernel-id", "ID", "CONTEXT:STREAM:NAME:INVOCATION, as in ::gemm:2",
-         [&](const std::string& id) { job.kernel_id = {id, name_base_}; });
+             [&](const Texts& names) {
+               job.kernels = {names, name_base_};
+             });
+  option("--kernel-id", "ID", "CONTEXT:STREAM:NAME:INVOCATION, as in ::gemm:2", [&](const std::string& id) {
+    job.kernel_id = {id, name_base_};
+  });
   list("--devices", "A,B", "Only on these GPUs",
        [&](const Texts& texts) { settings.devices = devices_of(texts); });
   repeatable("--nvtx-include", "RANGE", included_ranges_,
@@ -240,6 +252,8 @@ void RunCommand::add_trace_selection() {
   list("--stats", "A,B", "Tables by name; true for an overview (default), false for none",
        [&](const Texts& names) { read_tables(names, view_.selection.trace); });
   output_file("--perfetto", output_.perfetto, "Write a timeline that Perfetto opens");
+  output_file("--folded", output_.folded, "Write the CPU's native samples as folded stacks");
+  output_file("--folded-python", output_.folded_python, "The same for Python's");
   repeatable("--name", "NAME", "A kernel, call, range or operation, or regex:PATTERN; repeatable",
              [&](const Texts& names) {
                for (const std::string& name : names) filter.names.push_back(names::name_test("--name", name));

@@ -16,10 +16,12 @@ Usage: kprof top [options] [--] APP [ARGS]
 class Top : public RunCommand {
  public:
   Top() : RunCommand(kUsage, Operands::program) {
+    group("What to record");
+    add_host_options(host_);
     borrow("What to record", {"call-stack", "profile-from-start", "target-processes", "ranks", "remote",
                               "remote-kprof", "remote-copy", "block-socket"});
-    borrow("Output", {"top", "sort", "csv", "json", "log-file", "html", "perfetto", "no-output",
-                      "unsaved-only", "export", "force-overwrite", "save-stream"});
+    borrow("Output", {"top", "sort", "csv", "json", "log-file", "html", "perfetto", "folded", "folded-python",
+                      "no-output", "unsaved-only", "export", "force-overwrite", "save-stream"});
     borrow("Which launches are ranked (all are saved)",
            {"kernel-name", "kernel-name-base", "stream", "pid", "nvtx-include", "nvtx-exclude", "time"});
     add_run_options();
@@ -34,8 +36,11 @@ class Top : public RunCommand {
     }
     query::require_sampled_order(view_.selection.order);
     Output output(output_);
-    return conclude(has("remote") ? run_remotely("top") : api::top(request_for(output)), output);
+    return conclude(has("remote") ? run_remotely("top") : api::top(request_for(output), host_), output);
   }
+
+ private:
+  api::HostParts host_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@ packages=(
   g++ cmake ninja-build python3
   libdw-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev libiberty-dev libmuparser-dev libpcre2-dev
   librapidcheck-dev libsqlite3-dev libxlsxwriter-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev
-  libcli11-dev libexpat1-dev libminizip-dev libutfcpp-dev
+  libcli11-dev libexpat1-dev libminizip-dev libutfcpp-dev opencl-c-headers
 )
 
 require_toolkit() {

@@ -7,7 +7,7 @@ conda_tools=(
 # Later builds of SQLite may need ICU.
 conda_libraries=(
   cli11=2.4 eigen=3.4 elfutils=0.193 expat=2 fmt=9.1 libsqlite=3.50 nlohmann_json=3.11 pcre2-static=10 utfcpp=3.2
-  yaml-cpp-static=0.8 zlib=1 zstd-static=1
+  opencl-headers yaml-cpp-static=0.8 zlib=1 zstd-static=1
 )
 source_packages=(libiberty libxlsxwriter muparser)
 

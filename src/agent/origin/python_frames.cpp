@@ -9,36 +9,19 @@
 #include <string_view>
 
 #include "agent/origin/field.h"
+#include "common/base/python_layout.h"
 
 namespace kprof::agent {
 namespace {
+
+using namespace python;
 
 constexpr std::size_t kMostFrames = 128;
 constexpr std::size_t kTellingBytes = 24;
 constexpr long kLongestText = 4096;
 
-// Offsets within CPython's private structures, on 64-bit systems.
-struct Layout {
-  std::string_view version;
-  int thread_to_frame;
-  int then_to_frame;  // -1 if that is the frame already
-  int previous;
-  int code;
-  int instruction;  // a pointer into the code, or in 3.10 an index
-  int owner;        // -1 if every frame is Python's own
-  int locals;
-  int file;  // within the code, and followed by its name
-};
-constexpr std::array kLayouts = {
-    Layout{"3.10.", 24, -1, 24, 32, 96, -1, 352, 104}, Layout{"3.11.", 56, 8, 48, 32, 56, -1, 72, 112},
-    Layout{"3.12.", 56, 0, 8, 0, 56, 70, 72, 112}, Layout{"3.13.", 72, -1, 8, 0, 56, 70, 72, 112}};
-constexpr char kOwnedByC = 3;
-constexpr int kObjectType = 8;
 constexpr int kTypeName = 24;
 constexpr int kTypeSize = 32;
-constexpr int kTextState = 32;
-constexpr int kTextLength = 16;
-constexpr unsigned kCompactAscii = 0x60;
 // torch.nn.Module.__call__
 constexpr std::string_view kModuleCall = "_wrapped_call_impl";
 

@@ -42,6 +42,9 @@ class Tracer {
   void start_cuda(const Driver& driver, const SharedLibrary& library, const Cupti& cupti,
                   Earlier earlier = {});
 
+  // False if it cannot start.
+  bool add(EventSource& source);
+
   // For cudaProfilerStart and cudaProfilerStop, which count only with --profile-from-start off.
   void set_profiler(bool on, std::uint32_t call);
   // Call as each CUDA call begins, with its correlation id.
@@ -62,7 +65,6 @@ class Tracer {
 
  private:
   Tracer(Link& kprof_link, wire::Settings given);
-  bool add(EventSource& source);
   std::vector<EventSource*> sources() const;
   void begin(pid_t kprof, std::uint32_t first_call = 0);
   void follow_span_range();

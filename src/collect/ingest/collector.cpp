@@ -19,10 +19,12 @@ Collector::Collector(const Importer::Shared& shared, Tap tap)
 void Collector::submit(ConnectionId connection, Event event) {
   const auto* counters = record_in<wire::Counters>(event);
   const auto* events = record_in<wire::Events>(event);
+  const auto* host = record_in<wire::HostEvents>(event);
   const auto* contents = record_in<wire::Contents>(event);
   const std::size_t bytes = kRecordBytes + (contents != nullptr ? contents->bytes.size() : 0) +
                             (counters != nullptr ? counters->image.size() : 0) +
-                            (events != nullptr ? events->count() * kEventBytes : 0);
+                            (events != nullptr ? events->count() * kEventBytes : 0) +
+                            (host != nullptr ? host->count() * kEventBytes : 0);
   // A recording has one lane, so that its launches get the same ids every time.
   const std::size_t lane = shared_.recording ? 0 : connection % kLanes;
   workers_.post(lane, bytes, [this, lane, connection, event = std::move(event)]() mutable {

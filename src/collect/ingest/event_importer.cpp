@@ -2,8 +2,8 @@
 
 #include <ranges>
 
+#include "collect/ingest/known_ids.h"
 #include "common/base/mapped.h"
-#include "common/wire/codec.h"
 
 namespace kprof::collect {
 namespace {
@@ -17,11 +17,6 @@ constexpr std::array kRangeStyles = {RangeStyle::push_pop, RangeStyle::start_end
 constexpr std::array kWorkKinds = {WorkKind::kernel,    WorkKind::copy,     WorkKind::memset,
                                    WorkKind::migration, WorkKind::prefetch, WorkKind::gpu_fault,
                                    WorkKind::cpu_fault};
-
-Id known(const std::vector<Id>& ids, std::uint32_t id) {
-  if (id >= ids.size()) throw wire::Malformed("an event refers to something that was never defined");
-  return ids[id];
-}
 
 }  // namespace
 
@@ -69,6 +64,7 @@ std::size_t EventImporter::add(const wire::Events& events) {
     for (const wire::HostCall& call : events.cuda_calls | kept) writer_.add_cuda_call(call_of(call));
     for (const wire::HostCall& call : events.os_calls | kept) writer_.add_os_call(call_of(call));
     for (const wire::RangeEdge& edge : events.ranges) add_edge(edge);
+    add_other_apis(events);
     std::vector<wire::Origin> nodes(events.work.size());
     for (const auto& [work, origin] : events.node_origins) {
       if (work >= nodes.size()) throw wire::Malformed("a graph's node refers to work that is not there");
@@ -116,6 +112,20 @@ void EventImporter::add_context(const wire::Events& events) {
                                 .dropped_os_calls = events.dropped_os_calls,
                                 .paging_gap = events.paging_gap,
                                 .lost_samples = events.lost_samples});
+}
+
+void EventImporter::add_other_apis(const wire::Events& events) {
+  const auto kept = std::views::filter([this](const auto& event) { return is_kept(event.start); });
+  for (const wire::HostCall& call : events.opencl_calls | kept)
+    writer_.add_api_call(Api::opencl, call_of(call));
+  for (const wire::HostCall& call : events.opengl_calls | kept)
+    writer_.add_api_call(Api::opengl, call_of(call));
+  for (const wire::ApiWork& work : events.api_work | kept) {
+    if (work.api > Api::opengl || work.kind > ApiWorkKind::frame)
+      throw wire::Malformed("work is of an unknown kind");
+    writer_.add_api_work({event_of(work.start, work.end, work.name), work.api, work.kind, work.correlation,
+                          known(names_, work.device), work.queue, static_cast<std::int64_t>(work.bytes)});
+  }
 }
 
 void EventImporter::add_edge(const wire::RangeEdge& edge) {

@@ -25,6 +25,7 @@ class EventImporter {
   void add_edge(const wire::RangeEdge& edge);
   void add_range(const wire::RangeEdge& first, std::uint64_t end, bool finished);
   void add_work(const wire::GpuWork& work, wire::Origin node);
+  void add_other_apis(const wire::Events& events);
   store::HostCall call_of(const wire::HostCall& call);
   store::Sample sample_of(const wire::Sample& sample);
   store::TraceEvent event_of(std::uint64_t start, std::uint64_t end, wire::NameId name);

@@ -7,6 +7,7 @@
 #include "collect/ingest/device_importer.h"
 #include "collect/ingest/event.h"
 #include "collect/ingest/event_importer.h"
+#include "collect/ingest/host_importer.h"
 #include "collect/ingest/message_log.h"
 #include "collect/ingest/planner.h"
 #include "model/source/gatherer.h"
@@ -80,6 +81,7 @@ class Importer {
     ++(state.is_over ? shared_.log.spans_over : shared_.log.spans_begun);
   }
   void on(const wire::Events& events);
+  void on(const wire::HostEvents& events) { host_.add(events); }
   void on(wire::Record record);
   void on(const Diverged& diverged);
   void on(const Closed& closed);
@@ -96,6 +98,7 @@ class Importer {
 
   Shared shared_;
   source::Gatherer gatherer_;
+  HostImporter host_{shared_.writer, shared_.log};
   wire::Hello hello_{.process_name = "a process"};
   wire::Settings settings_;
   store::Id process_ = 0;  // 0 unless it is profiled

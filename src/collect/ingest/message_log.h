@@ -33,6 +33,7 @@ class MessageLog {
 
   // Adds one message for each reason that launches were not measured, or says why there were none.
   void conclude();
+  const Job& job() const { return job_; }
   bool has_error() const { return has_error_; }
   bool heard_from_agents() const { return processes_ > 0; }
 

@@ -6,9 +6,9 @@
 #include <thread>
 
 #include "collect/calibrate/calibration.h"
+#include "collect/host/symbols.h"
 #include "collect/run/auditor.h"
 #include "collect/run/other_processes.h"
-#include "collect/run/symbols.h"
 #include "common/wire/codec.h"
 #include "model/evaluate/sampling.h"
 

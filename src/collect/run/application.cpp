@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -74,6 +75,7 @@ std::vector<std::string> make_environment(const PrivateFolder& folder, const std
   const std::string agent = own_library("libkprof-agent.so");
   std::string shim = preloadable("libkprof-shim.so", folder);
   if (settings.trace_os) shim += ":" + preloadable("libkprof-osrt.so", folder);
+  if (settings.trace_opengl) shim += ":" + preloadable("libkprof-glvnd.so", folder);
   const auto before = [](const std::string& first, const char* name) {
     return name + ("=" + first) +
            (environment_variable(name).empty() ? "" : ":" + environment_variable(name));
@@ -83,6 +85,10 @@ std::vector<std::string> make_environment(const PrivateFolder& folder, const std
                                           // AddressSanitizer refuses to start behind a preloaded library.
                                           before("verify_asan_link_order=0", "ASAN_OPTIONS")};
   if (settings.nvtx) environment.push_back("NVTX_INJECTION64_PATH=" + agent);
+  if (settings.trace_opencl)
+    environment.push_back(before(preloadable("libkprof-agent.so", folder), "OPENCL_LAYERS"));
+  // Else a vendor may rewrite the entry points to bypass the table.
+  if (settings.trace_opengl) environment.emplace_back("__GLVND_DISALLOW_PATCHING=1");
   if (settings.trace) environment.push_back(wire::kTraceVariable + ("=" + std::to_string(getpid())));
   std::vector<std::string> own = environment;
   own.push_back(wire::kTraceVariable + std::string("="));  // never that of a kprof trace around this kprof
@@ -94,6 +100,16 @@ std::vector<std::string> make_environment(const PrivateFolder& folder, const std
     }
   }
   return environment;
+}
+
+bool holds(const std::string& path, std::string_view wanted) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  for (std::string block(1 << 20, '\0'); file.read(block.data(), std::ssize(block)).gcount() > 0;) {
+    text.erase(0, text.size() - std::min(text.size(), wanted.size())).append(block, 0, file.gcount());
+    if (text.find(wanted) != std::string::npos) return true;
+  }
+  return false;
 }
 
 CannotStart explain_exec_error(const std::string& name, int error) {
@@ -137,15 +153,15 @@ void become(const std::vector<std::string>& command) {
 
 bool Application::may_use_cuda() const {
   if (fs::path(program_).filename().string().starts_with("python")) return true;
-  constexpr std::string_view kTrace = "libcuda";  // the driver's name, and the start of the runtime's
-  std::ifstream file(program_, std::ios::binary);
-  std::string text;
-  for (std::string block(1 << 20, '\0'); file.read(block.data(), std::ssize(block)).gcount() > 0;) {
-    const bool script = text.empty() && block.starts_with("#!");
-    text.erase(0, text.size() - std::min(text.size(), kTrace.size())).append(block, 0, file.gcount());
-    if (script || text.find(kTrace) != std::string::npos) return true;
-  }
-  return text.empty();
+  std::string start(2, '\0');
+  const bool is_unknown = !std::ifstream(program_).read(start.data(), std::ssize(start)) || start == "#!";
+  return is_unknown || holds(program_, "libcuda");  // the driver's name, and the start of the runtime's
+}
+
+const char* Application::other_api() const {
+  if (holds(program_, "libOpenCL.so")) return "OpenCL";
+  const auto is_named = [&](const char* library) { return holds(program_, library); };
+  return std::ranges::any_of(std::array{"libEGL.so", "libGL.so", "libGLX.so"}, is_named) ? "OpenGL" : nullptr;
 }
 
 }  // namespace kprof::collect

@@ -36,6 +36,8 @@ class Application {
 
   // False if it is a plain executable with no trace of CUDA.
   bool may_use_cuda() const;
+  // "OpenCL" or "OpenGL" if it names such a library; else null.
+  const char* other_api() const;
 
  private:
   std::vector<std::string> command_;

@@ -9,10 +9,12 @@
 #include <ctime>
 #include <set>
 
+#include "collect/host/recorder.h"
 #include "collect/ingest/explanations.h"
 #include "collect/recording/stream.h"
 #include "collect/run/agent_connection.h"
 #include "collect/run/supervisor.h"
+#include "common/base/text.h"
 #include "common/cuda/find_cupti.h"
 #include "model/advice/advise.h"
 
@@ -58,7 +60,8 @@ struct Pipeline {
     const bool ignores_profiler_calls = asked.profile_from_start || !asked.spans.range.empty();
     writer.describe_trace({asked.trace_cuda, asked.nvtx, asked.trace_os, ignores_profiler_calls,
                            asked.call_stacks, static_cast<std::int64_t>(asked.unix_epoch),
-                           asked.sample_counters, asked.top});
+                           asked.sample_counters, asked.top, asked.trace_opencl, asked.trace_opengl,
+                           asked.trace_switches, asked.cpu_samples_per_second != 0});
   }
 
   store::Report finish(const store::Ending& ending) {
@@ -99,15 +102,32 @@ struct Pipeline {
   Collector collector;
 };
 
+bool expects_cuda(const wire::Settings& settings) {
+  return settings.trace_cuda || !(settings.trace_switches || settings.trace_opencl || settings.trace_opengl);
+}
+
+store::Message explain_other_api(const Job& job, const std::string& api) {
+  const bool has_counters = !job.settings.trace || job.settings.sample_counters;
+  return {
+      Severity::warning, "no_cuda",
+      job.run.command.front() + " never used CUDA, and seems to use " + api +
+          (has_counters ? ". Counters are not supported for that: CUPTI measures only CUDA's kernels" : ""),
+      "For its calls and their times on the GPU, run kprof trace --trace " + lower_case(api) + " APP."};
+}
+
 // The driver loads the agent as soon as a program starts CUDA, so either none did or none could.
 void explain_silence(const Job& job, const Application& application, MessageLog& log) {
+  if (!expects_cuda(job.settings)) return;
+  if (const char* api = application.other_api(); api != nullptr && !application.may_use_cuda())
+    return log.say_at_end(explain_other_api(job, api));
   const Machine machine = probe_driver();
   const bool ready = machine.state == Machine::State::ready;
   const bool may_use_cuda = application.may_use_cuda();
   if (ready || !may_use_cuda) {
     log.say_at_end(
         {Severity::warning, "no_cuda",
-         job.run.command.front() + " never used CUDA, so there is nothing to profile",
+         job.run.command.front() + " never used CUDA, so " +
+             (job.settings.trace_switches ? "only the CPU is recorded" : "there is nothing to profile"),
          "Check that it reaches its GPU code. A wrapper must pass its environment on, which sudo,\n"
          "env -i, ssh and docker do not: put kprof after them."});
   }
@@ -161,8 +181,10 @@ store::Report profile(Job job, const catalog::Catalog& catalog, const Outputs& o
   start_clock(job.settings);
   Pipeline pipeline(job, catalog, outputs);
 
+  host::Recorder host(job.settings, pipeline.collector);
   const store::Ending ending = supervise(
       {job, application, socket, folder, signals, pipeline.planner, pipeline.collector, pipeline.log});
+  host.finish();
   pipeline.collector.drain();
   if (!pipeline.log.heard_from_agents()) explain_silence(job, application, pipeline.log);
   return pipeline.finish(ending);
@@ -187,7 +209,7 @@ store::Report evaluate_stream(const std::string& path, const catalog::Request& r
   }
   for (const ConnectionId connection : open) pipeline.collector.submit(connection, Closed{});
   pipeline.collector.drain();
-  if (!pipeline.log.heard_from_agents()) {
+  if (!pipeline.log.heard_from_agents() && expects_cuda(job.settings)) {
     pipeline.log.say_at_end({Severity::warning, "no_cuda", "the recorded application never used CUDA",
                              "Record it again on a machine with a GPU."});
   }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 
+#include "common/base/other_apis.h"
 #include "common/base/sampled.h"
 
 namespace kprof::wire {
@@ -26,14 +27,14 @@ struct Scope {
   auto operator<=>(const Scope&) const = default;
 };
 
-// A call to CUDA or to the operating system.
+// A call to CUDA, another API or the operating system.
 struct HostCall {
   static constexpr bool kFixedLayout = true;
   std::uint64_t start = 0;
   std::uint64_t end = 0;
   NameId name = 0;
   std::int32_t thread = 0;
-  std::uint32_t correlation = 0;  // shared with the GPU work of a CUDA call
+  std::uint32_t correlation = 0;  // shared with the work that it queued
   ScopeId scope = 0;
   StackId stack = 0;
   NameId error = 0;
@@ -73,6 +74,20 @@ struct GpuWork {
   std::uint32_t graph = 0;
   NameId source = 0;  // kinds of memory
   NameId destination = 0;
+};
+
+// What OpenCL or OpenGL did.
+struct ApiWork {
+  static constexpr bool kFixedLayout = true;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint64_t bytes = 0;
+  Api api = Api::opencl;
+  ApiWorkKind kind = ApiWorkKind::kernel;
+  NameId name = 0;
+  std::uint32_t correlation = 0;
+  NameId device = 0;
+  std::int32_t queue = 0;  // counts OpenCL's queues from 1; in OpenGL, the thread
 };
 
 struct Origin {

@@ -74,12 +74,16 @@ struct Events {
   std::vector<Sample> capacities;  // the most that some of those could have counted
   std::uint64_t lost_samples = 0;
   std::vector<NodeOrigin> node_origins;  // in the order of `work`
+  std::vector<HostCall> opencl_calls;
+  std::vector<HostCall> opengl_calls;
+  std::vector<ApiWork> api_work;
   KPROF_FIELDS(names, scopes, stacks, cuda_calls, os_calls, ranges, work, memory, tasks, streams, devices,
                paging_gap, dropped_work, untimed_work, dropped_os_calls, untracked_ranges, ended_at, samples,
-               capacities, lost_samples, node_origins)
+               capacities, lost_samples, node_origins, opencl_calls, opengl_calls, api_work)
 
   std::size_t count() const {
-    return cuda_calls.size() + os_calls.size() + ranges.size() + work.size() + memory.size();
+    return cuda_calls.size() + os_calls.size() + ranges.size() + work.size() + memory.size() +
+           opencl_calls.size() + opengl_calls.size() + api_work.size();
   }
   bool is_empty() const {
     const auto is_set = [](const auto& field) {

@@ -28,6 +28,7 @@
 #include <variant>
 
 #include "common/wire/fields.h"
+#include "common/wire/host.h"
 #include "common/wire/journal.h"
 
 namespace kprof::wire {
@@ -104,10 +105,15 @@ struct Settings {
   std::uint64_t skip_before_match = 0;  // counts launches of any name, while profiling is on
   bool shared_push_pop = false;         // a process's threads have one stack of NVTX ranges
   Spans spans;
+  bool trace_opencl = false;
+  bool trace_opengl = false;
+  bool trace_switches = false;  // these two are kprof's own work
+  std::uint32_t cpu_samples_per_second = 0;
   KPROF_FIELDS(enabled, profile_from_start, launch_skip, launch_count, window, flush_caches, snapshot_budget,
                wait_limit_ms, application_replay, run, source, nvtx, range_filter, call_stacks, trace,
                trace_cuda, trace_os, epoch, unix_epoch, per_launch_config, devices, launch_filter, kill,
-               capture, trace_gpu_faults, sample_counters, top, skip_before_match, shared_push_pop, spans)
+               capture, trace_gpu_faults, sample_counters, top, skip_before_match, shared_push_pop, spans,
+               trace_opencl, trace_opengl, trace_switches, cpu_samples_per_second)
 };
 
 struct Kernel {
@@ -506,6 +512,6 @@ struct SpanState {
 using Record = std::variant<Hello, Settings, Kernel, Selected, Device, Plan, Launch, TurnQuery, Turn,
                             Counters, Skipped, Duration, Notice, Goodbye, Cubin, CodeCounts, RangeQuery,
                             Events, TrialResult, LaunchQuery, Capture, Contents, AuditQuery, Audit,
-                            AuditResult, SamplingQuery, SamplingPlan, Unsampled, SpanState>;
+                            AuditResult, SamplingQuery, SamplingPlan, Unsampled, SpanState, HostEvents>;
 
 }  // namespace kprof::wire

@@ -18,5 +18,8 @@ Json describe_summary(const query::View& view, const query::Ranking& ranking);
 std::vector<Json> describe_ranking(const query::View& view, const query::Ranking& ranking);
 // A table's cell.
 Json bound_cell(const std::optional<query::Verdict>& verdict, bool is_uneven, const std::string& why_blank);
+Json describe_flames(const statistics::Selection& events);
+// To the timeline's list of counters.
+void add_cpu_use(const statistics::Selection& events, Json& counters);
 
 }  // namespace kprof::page

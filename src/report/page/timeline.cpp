@@ -47,13 +47,14 @@ Json describe_facts(const Timeline::Facts& facts, const store::Origins& origins)
   if (facts.grid != store::Dim3()) json.update({{"grid", facts.grid}, {"block", facts.block}});
   if (facts.bytes != 0) json["bytes"] = facts.bytes;
   if (facts.error != 0) json["error"] = origins.name(facts.error);
+  if (!facts.place.empty()) json["place"] = facts.place;
   if (facts.spans_threads) json["spansThreads"] = true;
   return json;
 }
 
 std::string owner_of(const store::Report& report, store::Id id) {
+  if (report.processes.size() == 1 || id == Timeline::kNoProcess) return "";
   const store::Process& process = report.processes.at(id);
-  if (report.processes.size() == 1) return "";
   return process.rank.index >= 0 ? fmt::format("Rank {}: ", process.rank.index)
                                  : fmt::format("{} {}: ", process.name, process.pid);
 }
@@ -108,15 +109,19 @@ Json describe_timeline(const query::View& view) {
                {"grain", timeline.grain},
                {"tracks", Json::array()}};
   for (const auto& [track, rows] : timeline.tracks) {
-    Json& listed = json["tracks"].emplace_back(Json{
-        {"title", owner_of(view.report(), track.process) + title_of(events.trace, track)},
-        {"lane",
-         std::array{"stream", "paging", "ranges", "cuda", "os"}.at(static_cast<std::size_t>(track.lane))},
-        {"process", track.process},
-        {"number", track.number}});
+    Json& listed = json["tracks"].emplace_back(
+        Json{{"title",
+              owner_of(view.report(), track.process) +
+                  (track.title != 0 ? timeline.titles.values[track.title] : title_of(events.trace, track))},
+             {"lane",
+              std::array{"stream", "paging", "queue", "ranges", "frames", "cuda", "api", "os", "states"}.at(
+                  static_cast<std::size_t>(track.lane))},
+             {"process", track.process},
+             {"number", track.number}});
     for (const Timeline::Row& row : rows) listed["rows"].push_back(describe_row(row));
   }
   json["counters"] = describe_counters(events);
+  add_cpu_use(events, json["counters"]);
   return json;
 }
 

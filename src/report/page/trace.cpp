@@ -63,7 +63,7 @@ Json way_to(const statistics::Table& table, const statistics::Row& row) {
     if (kernel != nullptr) go["name"] = (*kernel)->short_name;
     if (text != nullptr && column.title == std::string_view("Operator")) go["operator"] = *text;
     if (text != nullptr && column.holds == Column::name && !text->empty() &&
-        table.subject != Subject::threads)
+        table.subject != Subject::threads && table.subject < Subject::frames)
       go["name"] = *text;
   }
   return go;
@@ -116,6 +116,7 @@ void add_trace(const query::View& view, Page& page) {
   data["kind"] = "trace";
   data["timeline"] = describe_timeline(view);
   data["lines"] = describe_lines(trace.events);
+  data["flames"] = describe_flames(trace.events);
   const bool is_ranked = view.page() == query::Page::summary;
   if (is_ranked) {
     const query::Ranking ranking = query::rank_kernels(view);
@@ -123,7 +124,7 @@ void add_trace(const query::View& view, Page& page) {
     data["ranking"] = describe_ranking(view, ranking);
     if (ranking.gpu_time) data["ranked"] = {ranking.gpu_time->from, ranking.gpu_time->to};
   }
-  for (const statistics::Table* table : is_ranked ? statistics::overview_tables() : trace.tables) {
+  for (const statistics::Table* table : is_ranked ? statistics::overview_tables(trace.whole) : trace.tables) {
     if (table->subject == Subject::findings) {
       if (!is_ranked)
         data["summary"] = {{"title", table->title}, {"findings", describe_findings(trace.events)}};

@@ -72,7 +72,7 @@ void add_waits(const GpuTime& time, std::vector<Action>& actions) {
                      cure + " Tracing adds to this wait."});
   actions.push_back(
       {"gpu_idle", time.pauses, "The GPU pauses for 1 ms or more at a time",
-       "Overlap the host's work, such as loading data, with the GPU's. kprof trace shows its calls."});
+       "Overlap the host's work, such as loading data, with the GPU's. --sample says where it is."});
   actions.push_back({"copies", time.copies, "Copies and memsets run with no kernel beside them",
                      "Keep data on the GPU, or copy from pinned memory on a stream of its own."});
 }

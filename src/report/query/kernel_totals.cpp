@@ -15,18 +15,6 @@ const auto& heaviest(const Map& weights) {
   return *std::ranges::max_element(weights, {}, kValues);
 }
 
-bool is_installed(const std::string& file) {
-  const auto is_in = [&](const char* part) { return contains(file, part); };
-  // What the user typed at a prompt has such a name too.
-  const bool is_typed =
-      file == "<stdin>" || file.starts_with("<ipython-input") || file.starts_with("<python-input");
-  return (file.starts_with('<') && !is_typed) ||
-         std::ranges::any_of(std::array{"/site-packages/", "/dist-packages/", "/lib/python3.",
-                                        "/lib64/python3.", "/torchinductor_", "/usr/include/",
-                                        "/include/cccl/", "/include/crt/", "/cuda_runtime"},
-                             is_in);
-}
-
 std::vector<std::string> modules_in(const std::vector<store::Frame>& stack) {
   std::vector<std::string> classes;
   for (const store::Frame& frame : stack | std::views::reverse) {
@@ -45,10 +33,7 @@ std::optional<store::Frame> users_frame(std::vector<store::Frame> stack, const n
   if (std::ranges::any_of(stack, is_interpreted)) std::erase_if(stack, std::not_fn(store::is_python));
   const auto found = std::ranges::find_if(stack, [&](const store::Frame& frame) {
     // The compiler gives the function that launches a kernel the kernel's name.
-    if (store::is_glue(frame) || frame.function.ends_with(kernel.demangled)) return false;
-    if (frame.function.starts_with("std::")) return false;
-    return frame.file.empty() ? !frame.function.empty() && !frame.module.starts_with("lib")
-                              : !is_installed(frame.file);
+    return store::is_users_own(frame) && !frame.function.ends_with(kernel.demangled);
   });
   return found != stack.end() ? std::optional(*found) : std::nullopt;
 }

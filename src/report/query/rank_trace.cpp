@@ -6,6 +6,7 @@
 #include "report/query/kernel_totals.h"
 #include "report/query/sampled_kinds.h"
 #include "report/statistics/gpu_use.h"
+#include "report/statistics/idle_causes.h"
 #include "report/statistics/interruptions.h"
 #include "report/statistics/replay_command.h"
 
@@ -155,6 +156,7 @@ Ranking rank_trace(const View& view) {
       chains.interrupt(stream);
     }
   });
+  ranking.idle = statistics::explain_idle_time(events, ranking.gpu_time->from, ranking.gpu_time->to);
   ranking.chains = chains.finish();
   groups.finish(view.order().count, ranking);
   ranking.gpu_time->processes = spans.size();

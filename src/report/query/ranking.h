@@ -5,6 +5,7 @@
 #include "report/query/figure.h"
 #include "report/query/fusion.h"
 #include "report/query/view.h"
+#include "report/statistics/idle_causes.h"
 
 namespace kprof::query {
 
@@ -75,6 +76,7 @@ struct Ranking {
 
   bool is_sampled = false;
   std::optional<GpuTime> gpu_time;
+  statistics::IdleTime idle;    // of the same part
   std::vector<Action> actions;  // at most three, the greatest share first
   std::string command;          // that measures the costliest kernels in full; only for a trace
 };

@@ -1,10 +1,14 @@
 #include "report/query/timeline.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "report/query/launch_lines.h"
 #include "report/query/operators.h"
+#include "report/statistics/host_selection.h"
+#include "report/statistics/table.h"
 
 namespace kprof::query {
 namespace {
@@ -13,6 +17,7 @@ using store::Nanoseconds;
 using Event = Timeline::Event;
 
 constexpr Nanoseconds kFinestGrain = 1000;
+constexpr std::size_t kMostThreads = 32;
 
 void sort_by_start(Timeline::Row& events) {
   std::ranges::stable_sort(events, {}, [](const Event& event) { return std::pair(event.start, -event.end); });
@@ -78,6 +83,8 @@ Timeline::Timeline(const statistics::Selection& events, std::size_t most) : most
   events.each_cuda_call(add_to(Lane::cuda));
   events.each_os_call(add_to(Lane::os));
   add_work(events);
+  for (const Api api : {Api::opencl, Api::opengl}) add_api(events, api);
+  add_states(events);
   if (grain > 0) merge_short_events();
   time_ranges_on_gpu(events);
   for (auto& [track, own] : unsorted_) {
@@ -112,6 +119,47 @@ void Timeline::add_work(const statistics::Selection& events) {
     const bool on_stream = work.is_on_stream();
     add({work.process, on_stream ? Lane::stream : Lane::paging, work.device, on_stream ? work.stream : 0},
         {work.start, work.end, name, facts.number_of(own), on_stream ? work.correlation : 0});
+  });
+}
+
+void Timeline::add_api(const statistics::Selection& events, Api api) {
+  const store::Origins& origins = events.trace.origins;
+  events.each_api_call(api, [&](const store::HostCall& call) {
+    add({call.process, Lane::api, 0, call.thread,
+         titles.number_of(name_of(api) + (" calls, thread " + std::to_string(call.thread)))},
+        {call.start, call.end, names.number_of(origins.name(call.name)),
+         facts.number_of({.error = call.error}), call.correlation});
+  });
+  events.each_api_work(api, [&](const store::ApiWork& work) {
+    add({work.process, work.kind > ApiWorkKind::group ? Lane::frames : Lane::queue, 0, work.queue,
+         titles.number_of(statistics::row_of(work))},
+        {work.start, work.end, names.number_of(origins.name(work.name)),
+         facts.number_of({.bytes = work.bytes}), work.correlation});
+  });
+}
+
+// Of the threads that ran longest.
+void Timeline::add_states(const statistics::Selection& events) {
+  const statistics::HostSelection host(events);
+  std::map<store::Id, Nanoseconds> times;
+  host.each_span([&](const store::ThreadSpan& span) {
+    if (span.state == ThreadState::running) times[span.thread] += span.end - span.start;
+  });
+  std::vector<std::pair<store::Id, Nanoseconds>> busiest(times.begin(), times.end());
+  std::ranges::stable_sort(busiest, std::greater(), [](const auto& entry) { return entry.second; });
+  busiest.resize(std::min(busiest.size(), kMostThreads));
+  std::map<store::Id, std::uint32_t> shown;
+  for (const auto& [id, time] : busiest) {
+    const store::HostThread& thread = host.whole.threads.at(id);
+    shown[id] = titles.number_of(
+        fmt::format("State of thread {} ({}) in process {}", thread.tid, thread.name, thread.pid));
+  }
+  host.each_span([&](const store::ThreadSpan& span) {
+    if (const auto title = shown.find(span.thread); title != shown.end()) {
+      add({kNoProcess, Lane::states, 0, span.thread, title->second},
+          {span.start, span.end, names.number_of(name_of(span.state)),
+           facts.number_of({.place = host.place_of(span)})});
+    }
   });
 }
 

@@ -23,12 +23,14 @@ class Numbered {
 // All the time of a trace's events, on their tracks. Beyond `most` events, short neighbours are merged.
 class Timeline {
  public:
-  enum class Lane { stream, paging, ranges, cuda, os };
+  enum class Lane { stream, paging, queue, ranges, frames, cuda, api, os, states };
+  static constexpr store::Id kNoProcess = INT32_MAX;
   struct Track {
-    store::Id process;
+    store::Id process;  // kNoProcess for a thread's states
     Lane lane;
     std::int32_t device;
-    std::int64_t number;  // of the thread or stream
+    std::int64_t number;      // of the thread or stream
+    std::uint32_t title = 0;  // for the lanes of other APIs and of states
     auto operator<=>(const Track&) const = default;
   };
   // What an event has besides its name and times.
@@ -40,6 +42,7 @@ class Timeline {
     std::int64_t bytes = 0;
     store::Id error = 0;
     bool spans_threads = false;  // a start/end range holds the calls of every thread
+    std::string place;           // of a wait
     auto operator<=>(const Facts&) const = default;
   };
   struct Event {
@@ -60,12 +63,15 @@ class Timeline {
 
   std::map<Track, std::vector<Row>> tracks;
   Numbered<std::string> names;
+  Numbered<std::string> titles;
   Numbered<Facts> facts;
   store::Nanoseconds grain = 0;  // events that are shorter may have been merged
 
  private:
   void add(const Track& track, const Event& event);
   void add_work(const statistics::Selection& events);
+  void add_api(const statistics::Selection& events, Api api);
+  void add_states(const statistics::Selection& events);
   void merge_short_events();
   void time_ranges_on_gpu(const statistics::Selection& events);
 

@@ -54,7 +54,9 @@ struct TraceView {
   TraceView(const store::Report& report, const TraceSelection& selection)
       : whole(report),
         events(whole, selection.events),
-        tables(selection.tables),
+        tables(selection.is_overview && selection.tables == statistics::overview_tables()
+                   ? statistics::overview_tables(whole)
+                   : selection.tables),
         is_overview(selection.is_overview) {}
 
   bool hides_if_empty(const statistics::Table& table) const {

@@ -6,6 +6,7 @@
 #include "report/render/formats.h"
 #include "report/render/trace_formats.h"
 #include "report/render/words.h"
+#include "report/statistics/cpu_use.h"
 #include "report/statistics/memory.h"
 
 namespace kprof::render {
@@ -57,6 +58,9 @@ class Timeline {
     events_.each_work({.with_calls = true, .by_start = true}, [&](const GpuWork& work) { add_work(work); });
     statistics::each_memory_level(events_, [&](const statistics::MemoryLevel& level) { add_memory(level); });
     add_samples();
+    add_api(Api::opencl, "opencl");
+    add_api(Api::opengl, "opengl");
+    add_host(statistics::HostSelection(events_));
     out_ << "\n]}\n";
   }
 
@@ -73,7 +77,12 @@ class Timeline {
 
   Members event_at(const char* phase, const char* category, Id process, std::int64_t track, Nanoseconds time,
                    const std::string& name) const {
-    return event(phase, trace_.pid(process), track)
+    return event_in(trace_.pid(process), phase, category, track, time, name);
+  }
+
+  static Members event_in(std::int32_t pid, const char* phase, const char* category, std::int64_t track,
+                          Nanoseconds time, const std::string& name) {
+    return event(phase, pid, track)
         .add_json("cat", std::string("\"") + category + '"')
         .add_json("ts", microseconds(time))
         .add("name", name);
@@ -104,8 +113,13 @@ class Timeline {
   }
 
   std::int64_t track_named(Id process, const std::string& name) {
-    const auto [track, added] = tracks_.try_emplace({process, name}, kFirstOwnTrack + std::ssize(tracks_));
-    if (added) put_name("thread_name", trace_.pid(process), track->second, name);
+    return track_in(trace_.pid(process), process, name);
+  }
+
+  // `owner` tells apart processes of one id on different hosts.
+  std::int64_t track_in(std::int32_t pid, Id owner, const std::string& name) {
+    const auto [track, added] = tracks_.try_emplace({owner, name}, kFirstOwnTrack + std::ssize(tracks_));
+    if (added) put_name("thread_name", pid, track->second, name);
     return track->second;
   }
 
@@ -143,8 +157,7 @@ class Timeline {
            (named != trace_.stream_names.end() ? " " + named->second : "");
   }
 
-  std::int64_t lane_for(const GpuWork& work) {
-    const std::string row = row_of(work);
+  std::int64_t lane_for(const store::TraceEvent& work, const std::string& row) {
     std::vector<Lane>& lanes = lanes_[{work.process, row}];
     auto lane =
         std::ranges::find_if(lanes, [&](const Lane& other) { return other.busy_until <= work.start; });
@@ -159,7 +172,7 @@ class Timeline {
   }
 
   void add_work(const GpuWork& work) {
-    const std::int64_t track = lane_for(work);
+    const std::int64_t track = lane_for(work, row_of(work));
     Members details;
     if (work.is_on_stream()) details.add("correlation", work.correlation).add("context", work.context);
     if (work.graph != 0) details.add("graph", work.graph);
@@ -175,10 +188,73 @@ class Timeline {
       if (work.destination != 0) details.add("destination", origins_.name(work.destination));
       put(slice("memory", work, track, origins_.name(work.name)).add("args", details));
     }
-    if (!work.call) return;
+    if (work.call) add_flow(*work.call, work.start, track);
+  }
+
+  void add_flow(const HostCall& call, Nanoseconds start, std::int64_t track) {
     const std::int64_t id = ++last_id_;
-    put(event_at("s", "launch", work.process, work.call->thread, work.call->start, "launch").add("id", id));
-    put(event_at("f", "launch", work.process, track, work.start, "launch").add("id", id).add("bp", "e"));
+    put(event_at("s", "launch", call.process, call.thread, call.start, "launch").add("id", id));
+    put(event_at("f", "launch", call.process, track, start, "launch").add("id", id).add("bp", "e"));
+  }
+
+  void add_api(Api api, const char* category) {
+    events_.each_api_call(api, [&](const HostCall& call) { add_call(category, call); });
+    events_.each_api_work(api, [&](const store::ApiWork& work) {
+      const std::string row = statistics::row_of(work);
+      const bool nests = work.kind >= ApiWorkKind::group;
+      const std::int64_t track = nests ? track_named(work.process, row) : lane_for(work, row);
+      Members details;
+      if (work.device != 0) details.add("device", origins_.name(work.device));
+      if (work.bytes != 0) details.add("bytes", work.bytes);
+      put(slice(category, work, track, origins_.name(work.name)).add("args", details));
+      if (work.call) add_flow(*work.call, work.start, track);
+    });
+  }
+
+  void add_host(const statistics::HostSelection& host) {
+    const auto& threads = host.whole.threads;
+    const auto track_of = [&](Id id, const char* what) {
+      const store::HostThread& thread = threads.at(id);
+      return track_in(thread.pid, -id, fmt::format("{} of {} {}", what, thread.name, thread.tid));
+    };
+    for (const auto& [id, thread] : threads) {
+      if (thread.tid == thread.pid && host.has_thread(id))
+        put_name("process_name", thread.pid, thread.pid, thread.name);
+    }
+    host.each_span([&](const store::ThreadSpan& span) {
+      Members details;
+      if (span.state == ThreadState::running) details.add("core", span.core);
+      if (const std::string place = host.place_of(span); !place.empty()) details.add("place", place);
+      if (span.waker != 0) details.add("woken_by", threads.at(span.waker).tid);
+      put(event_in(threads.at(span.thread).pid, "X", "cpu", track_of(span.thread, "State"), span.start,
+                   name_of(span.state))
+              .add_json("dur", microseconds(span.end - span.start))
+              .add("args", details));
+    });
+    host.whole.each_library([&](const store::LoadedLibrary& library) {
+      const std::int32_t pid = threads.at(library.thread).pid;
+      if (!events_.has(pid, library.start, library.start)) return;
+      put(event_in(pid, "i", "library", track_of(library.thread, "Libraries"), library.start,
+                   origins_.name(library.path))
+              .add("s", "t"));
+    });
+    const statistics::CpuUse use = statistics::measure_cpu_use(host);
+    for (const auto& [run, times] : use.systems)
+      add_cpu_use(0, "CPU use of " + host.whole.runs.at(run).host, times);
+    for (const auto& [id, times] : use.processes) add_cpu_use(threads.at(id).pid, "CPU use", times);
+  }
+
+  void add_cpu_use(std::int32_t pid, const std::string& name, const statistics::CpuTimes& times) {
+    const auto put_level = [&](Nanoseconds start, Nanoseconds time) {
+      put(event_in(pid, "C", "cpu", pid, start, name)
+              .add("args", Members().add_json("% of a core",
+                                              fmt::format("{:.1f}", statistics::percent_of_core(time)))));
+    };
+    for (const auto& [start, time] : times) {
+      put_level(start, time);
+      if (const Nanoseconds next = start + statistics::kCpuUsePeriod; !times.contains(next))
+        put_level(next, 0);
+    }
   }
 
   void add_memory(const statistics::MemoryLevel& level) {

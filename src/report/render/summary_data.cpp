@@ -79,6 +79,12 @@ Json summary_json(const Ranking& ranking) {
            {"pauses_ns", time->pauses},
            {"in_graph_launches_ns", time->in_graph_calls},
            {"between_queued_ns", time->queued}};
+    gpu["idle_causes"] = mapped(ranking.idle.causes, [](const statistics::IdleCause& cause) -> Json {
+      return {{"ns", cause.time},
+              {"state", cause.state ? Json(name_of(*cause.state)) : Json()},
+              {"place", cause.place},
+              {"probably_for", cause.waker}};
+    });
   }
   const auto actions = mapped(ranking.actions, [](const query::Action& action) -> Json {
     return {{"code", action.code},

@@ -183,6 +183,7 @@ Document::Part describe_extent(const View& view, const Ranking& ranking) {
         fmt::format(
             "  It waited {} for launches, {} in pauses of 1 ms or more, and {} between queued kernels.",
             share(gpu->unlaunched), share(gpu->pauses), share(gpu->queued))};
+    for (const std::string& line : wrapped(describe(ranking.idle), kWidth)) part.notes.push_back("  " + line);
     if (view.trace()->events.filter.hides_work())
       part.notes.emplace_back(
           "  That counts work of every name and stream; the tables have only what is selected.");

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "report/statistics/gpu_use.h"
+#include "report/statistics/idle_causes.h"
 #include "report/statistics/interruptions.h"
 #include "report/statistics/replay_command.h"
 #include "report/statistics/rows.h"
@@ -116,6 +117,18 @@ void find_in_gpu_use(const Selection& events, const GpuUse& use, const std::stri
   }
 }
 
+// It comes with a finding that the GPU waited.
+void find_idle_causes(const Selection& events, std::vector<Finding>& found) {
+  const auto wait = std::ranges::find_if(found, [](const Finding& finding) {
+    return finding.code == "gpu_idle" || finding.code == "launch_bound";
+  });
+  if (wait == found.end()) return;
+  const IdleTime idle = explain_idle_time(events);
+  if (idle.total == 0) return;
+  found.push_back(
+      {"idle_causes", idle.total, describe(idle) + caveat(events), advice_for(idle), wait->from, wait->to});
+}
+
 // A wait is needless if the thread's next call, at once, only launches more or waits again.
 void find_needless_waits(const Selection& events, std::vector<Finding>& found) {
   const store::Origins& origins = events.trace.origins;
@@ -201,6 +214,7 @@ std::vector<Finding> findings_in(const Selection& events) {
                                                     std::to_string(events.trace.pid(gpu.first));
     find_in_gpu_use(events, use, name, found);
   }
+  find_idle_causes(events, found);
   find_needless_waits(events, found);
   std::ranges::stable_sort(found, std::greater(), &Finding::time);
   find_top_kernels(events, found);

@@ -25,6 +25,24 @@ void add_transfer(const store::Origins& origins, const GpuWork& work, Row& row) 
                          work.destination != 0 ? Cell(origins.name(work.destination)) : Cell()});
 }
 
+template <class EachCall>
+void group_failures(const Selection& events, EachCall each_call, const RowVisitor& visit) {
+  std::map<std::array<Id, 4>, std::size_t> places;
+  std::vector<std::pair<store::HostCall, std::int64_t>> failures;
+  each_call([&](const store::HostCall& call) {
+    if (call.error == 0) return;
+    const auto [place, added] =
+        places.try_emplace({call.process, call.name, call.error, call.stack}, failures.size());
+    if (added) failures.emplace_back(call, 0);
+    ++failures[place->second].second;
+  });
+  const store::Origins& origins = events.trace.origins;
+  for (const auto& [first, count] : failures) {
+    visit({count, first.start, events.trace.pid(first.process), origins.name(first.error),
+           origins.name(first.name), origins.stack_lines(first.stack)});
+  }
+}
+
 }  // namespace
 
 std::string padded_shape(const store::Dim3& shape) { return fmt::format("{:4}", fmt::join(shape, " ")); }
@@ -102,19 +120,13 @@ void list_paging_totals(const Selection& events, const RowVisitor& visit) {
 }
 
 void list_failures(const Selection& events, const RowVisitor& visit) {
-  std::map<std::array<Id, 4>, std::size_t> places;
-  std::vector<std::pair<store::HostCall, std::int64_t>> failures;
-  events.each_failed_call([&](const store::HostCall& call) {
-    const auto [place, added] =
-        places.try_emplace({call.process, call.name, call.error, call.stack}, failures.size());
-    if (added) failures.emplace_back(call, 0);
-    ++failures[place->second].second;
-  });
-  const store::Origins& origins = events.trace.origins;
-  for (const auto& [first, count] : failures) {
-    visit({count, first.start, events.trace.pid(first.process), origins.name(first.error),
-           origins.name(first.name), origins.stack_lines(first.stack)});
-  }
+  group_failures(
+      events, [&](const auto& add) { events.each_failed_call(add); }, visit);
+}
+
+void list_opencl_failures(const Selection& events, const RowVisitor& visit) {
+  group_failures(
+      events, [&](const auto& add) { events.each_api_call(Api::opencl, add); }, visit);
 }
 
 void list_threads(const Selection& events, const RowVisitor& visit) {

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "report/statistics/table.h"
+#include "report/store/host.h"
 
 namespace kprof::statistics {
 namespace {
@@ -53,15 +54,53 @@ bool paging_was_dense(const store::Trace& trace) {
   return dense;
 }
 
+bool is_of_host(Subject subject) {
+  return subject >= Subject::switches && subject <= Subject::python_samples;
+}
+
 // The part of --trace that the subject needs and the run lacked, or null.
 const char* missing_trace(Subject subject, const store::TraceSettings& settings) {
   using enum Subject;
-  if (subject == threads) return nullptr;
+  if (subject == threads || (is_of_host(subject) && subject != idle_causes)) return nullptr;
   if (subject == os_calls) return settings.osrt ? nullptr : "osrt";
+  if (subject == opencl || subject == opencl_failures) return settings.opencl ? nullptr : "opencl";
+  if (subject == opengl || subject == debug_groups || subject == frames)
+    return settings.opengl ? nullptr : "opengl";
   const bool needs_nvtx = is_of_ranges(subject) || subject == work_in_ranges ||
                           subject == kernels_in_ranges || subject == kernels_in_operators;
   if (needs_nvtx && !settings.nvtx) return "nvtx";
   return is_of_ranges(subject) || settings.cuda ? nullptr : "cuda";
+}
+
+// The same for an option about the CPU.
+const char* missing_option(Subject subject, const store::TraceSettings& settings) {
+  if (!is_of_host(subject)) return nullptr;
+  if (subject == Subject::switches) return settings.switches ? nullptr : "--cpuctxsw";
+  return (subject == Subject::idle_causes ? settings.switches : settings.cpu_samples) ? nullptr : "--sample";
+}
+
+bool has_other_work(const store::Trace& trace) {
+  bool any = false;
+  for (const Api api : {Api::opencl, Api::opengl})
+    trace.each_api_work(api, [&](const auto& /*work*/) { any = true; });
+  return any;
+}
+
+void remark_on_host(const store::Trace& trace, std::vector<Message>& messages) {
+  for (const auto& [id, run] : store::Host(trace).runs) {
+    if (run.lost > 0) {
+      messages.push_back({Severity::warning, "lost_cpu_records",
+                          "the kernel dropped " +
+                              format_count(run.lost, "sample or switch", "samples or switches") + " on " +
+                              run.host + ", so CPU times are too low and some states are wrong",
+                          "Lower --sampling-frequency, or leave a core free for kprof."});
+    }
+    if (run.sees_kernel) continue;
+    messages.push_back(
+        {Severity::note, "user_mode_only",
+         "time in the kernel has no native samples, and the native stacks of waits may be cut short",
+         "sudo sysctl kernel.perf_event_paranoid=1 allows both."});
+  }
 }
 
 const char* nothing_happened(Subject subject) {
@@ -102,7 +141,24 @@ const char* nothing_happened(Subject subject) {
     case leaks:
       return "no allocation was left unfreed";
     case threads:
+    case switches:
       return "no thread was seen";
+    case opencl:
+      return "no such OpenCL call was seen. kprof needs a libOpenCL that loads layers, such as ocl-icd 2.3";
+    case opencl_failures:
+      return "no OpenCL call failed";
+    case opengl:
+      return "no such OpenGL call was seen. kprof needs libglvnd, and timer queries for the GPU's times";
+    case debug_groups:
+      return "the program popped no debug group";
+    case frames:
+      return "no thread swapped its buffers twice";
+    case idle_causes:
+      return "the GPU never paused between two pieces of CUDA work";
+    case cpu_samples:
+      return "the program ran for less than the time between two samples";
+    case python_samples:
+      return "no thread was seen running CPython 3.10 to 3.13";
     case findings:
       return "nothing stands out";
   }
@@ -179,22 +235,31 @@ void remark_on_losses(const store::Trace& trace, Id process, std::vector<Message
 
 }  // namespace
 
+bool is_recorded(Subject subject, const store::TraceSettings& settings) {
+  return missing_trace(subject, settings) == nullptr && missing_option(subject, settings) == nullptr;
+}
+
 Absence why_empty(const Table& table, const Selection& events) {
   const store::Trace& trace = events.trace;
+  if (const char* option = missing_option(table.subject, trace.settings))
+    return {"trace_off", std::string("the run was traced without ") + option};
   if (const char* part = missing_trace(table.subject, trace.settings)) {
     return {"trace_off", std::string("the run was traced without ") + part + "; add it to --trace"};
   }
   if (table.subject == Subject::kernel_stacks && !trace.settings.call_stacks) {
     return {"trace_off", "the run was traced without --call-stack"};
   }
-  if (trace.coverage.empty())
+  if (is_of_host(table.subject) && store::Host(trace).runs.empty())
+    return {"not_supported", "the kernel did not allow perf_event_open"};
+  if (trace.coverage.empty() && !is_extra(table.subject))
     return {"no_process", "no process started CUDA or NVTX, which is where tracing begins"};
   if (!events.filter.empty()) {
     bool any = false;
     table.each_row(Selection(trace), [&](const Row& /*row*/) { any = true; });
     if (any) return {"filtered_out", "the trace has such events, but none passes the filters"};
   }
-  const bool of_whole_run = table.subject == Subject::memory || table.subject == Subject::leaks;
+  const bool of_whole_run = table.subject == Subject::memory || table.subject == Subject::leaks ||
+                            (is_of_host(table.subject) && table.subject != Subject::idle_causes);
   if (!of_whole_run && profiler_never_started(trace)) {
     return {"profiler_never_started", "the program never started the profiler, for which the trace waited"};
   }
@@ -216,6 +281,7 @@ Absence why_empty(const Table& table, const Selection& events) {
 
 std::vector<Message> remarks_on(const store::Trace& trace) {
   std::vector<Message> messages;
+  remark_on_host(trace, messages);
   if (trace.coverage.empty()) return messages;
   for (const auto& [process, coverage] : trace.coverage) remark_on_losses(trace, process, messages);
   // Where something is lost, a kernel may have run unseen.
@@ -244,12 +310,17 @@ std::vector<Message> remarks_on(const store::Trace& trace) {
                         format_count(failures, "CUDA call", "CUDA calls") + " failed",
                         "The table cuda_api_failures has their errors and call stacks."});
   }
+  if (trace.settings.counters && (trace.settings.opencl || trace.settings.opengl)) {
+    messages.push_back(
+        {Severity::note, "counters_not_supported",
+         "counters are not supported for OpenCL or OpenGL work: CUPTI names only CUDA's kernels"});
+  }
   if (profiler_never_started(trace)) {
     messages.push_back({Severity::warning, "profiler_never_started",
                         "nothing was traced: the application never started the profiler",
                         "Call cudaProfilerStart() or torch.cuda.profiler.start(), or "
                         "drop\n--profile-from-start off or --capture-range."});
-  } else if (trace.settings.cuda && trace.report.kernels.empty() && complete) {
+  } else if (trace.settings.cuda && trace.report.kernels.empty() && complete && !has_other_work(trace)) {
     messages.push_back(explain_no_kernel(trace));
   }
   return messages;

@@ -34,6 +34,7 @@ void list_cuda_calls(const Selection& events, const RowVisitor& visit);
 void list_faults(const Selection& events, const RowVisitor& visit);
 void list_paging_totals(const Selection& events, const RowVisitor& visit);
 void list_failures(const Selection& events, const RowVisitor& visit);
+void list_opencl_failures(const Selection& events, const RowVisitor& visit);
 void list_threads(const Selection& events, const RowVisitor& visit);
 
 // launch_phases.cpp
@@ -50,6 +51,30 @@ void list_projected_ranges(const Selection& events, const RowVisitor& visit);
 // memory.cpp
 void sum_memory(const Selection& events, const RowVisitor& visit);
 void list_leaks(const Selection& events, const RowVisitor& visit);
+
+// api_rows.cpp
+void sum_opencl_calls(const Selection& events, const RowVisitor& visit);
+void sum_opengl_calls(const Selection& events, const RowVisitor& visit);
+void sum_opencl_work(const Selection& events, const RowVisitor& visit);
+void sum_opengl_work(const Selection& events, const RowVisitor& visit);
+void list_opencl_work(const Selection& events, const RowVisitor& visit);
+void list_opengl_work(const Selection& events, const RowVisitor& visit);
+void sum_debug_groups(const Selection& events, const RowVisitor& visit);
+void sum_frames(const Selection& events, const RowVisitor& visit);
+
+// host_rows.cpp
+void sum_idle_causes(const Selection& events, const RowVisitor& visit);
+void sum_cpu_functions(const Selection& events, const RowVisitor& visit);
+void sum_python_lines(const Selection& events, const RowVisitor& visit);
+void list_cpu_top_down(const Selection& events, const RowVisitor& visit);
+void list_cpu_bottom_up(const Selection& events, const RowVisitor& visit);
+void list_python_top_down(const Selection& events, const RowVisitor& visit);
+void list_python_bottom_up(const Selection& events, const RowVisitor& visit);
+void sum_thread_states(const Selection& events, const RowVisitor& visit);
+void list_thread_states(const Selection& events, const RowVisitor& visit);
+void list_cpu_use(const Selection& events, const RowVisitor& visit);
+void list_lifetimes(const Selection& events, const RowVisitor& visit);
+void list_libraries(const Selection& events, const RowVisitor& visit);
 
 // findings.cpp
 void list_findings(const Selection& events, const RowVisitor& visit);

@@ -73,6 +73,24 @@ void Selection::each_range(const Visitor<store::NvtxRange>& visit) const {
   });
 }
 
+void Selection::each_api_call(Api api, const Visitor<store::HostCall>& visit) const {
+  trace.each_api_call(api, filtered(visit));
+}
+
+void Selection::each_api_work(Api api, const Visitor<store::ApiWork>& visit) const {
+  if (!filter.streams.empty()) return;
+  trace.each_api_work(api, [&](const store::ApiWork& work) {
+    const std::string& name = trace.origins.name(work.name);
+    const bool is_named = work.kind != ApiWorkKind::kernel || filter.kernels.wanted().empty() ||
+                          filter.kernels.selects(names::name_kernel(name));
+    if (is_named && has_name(work.name) && has_place(work, work.call ? work.call->scope : 0)) visit(work);
+  });
+}
+
+bool Selection::has(std::int32_t pid, Nanoseconds start, Nanoseconds end) const {
+  return end >= filter.from && start <= filter.to && (filter.pids.empty() || filter.pids.contains(pid));
+}
+
 bool Selection::has(const store::NvtxRange& range) const {
   return has_place(range, range.scope) && has_name(range.name);
 }

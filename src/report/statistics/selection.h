@@ -45,7 +45,11 @@ class Selection {
   void each_os_call(const Visitor<store::HostCall>& visit) const;
   void each_range(const Visitor<store::NvtxRange>& visit) const;
   void each_work(store::WorkQuery query, const Visitor<store::GpuWork>& visit) const;
+  void each_api_call(Api api, const Visitor<store::HostCall>& visit) const;
+  void each_api_work(Api api, const Visitor<store::ApiWork>& visit) const;
 
+  // Of the filter, only the processes and the time apply to the host.
+  bool has(std::int32_t pid, Nanoseconds start, Nanoseconds end) const;
   // It must come with its call.
   bool has(const store::GpuWork& work) const;
   bool has(const store::NvtxRange& range) const;

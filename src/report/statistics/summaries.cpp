@@ -1,11 +1,10 @@
-// The tables that group events and summarise each group.
+// The tables that group CUDA's, NVTX's and the system's events and summarise each group.
 
 #include <algorithm>
 #include <tuple>
 
+#include "report/statistics/grouping.h"
 #include "report/statistics/kernel_labels.h"
-#include "report/statistics/rows.h"
-#include "report/statistics/sample.h"
 
 namespace kprof::statistics {
 namespace {
@@ -16,44 +15,6 @@ using store::WorkKind;
 const store::WorkQuery kLaunchedKernels{{WorkKind::kernel}, true};
 const store::WorkQuery kTransfers{
     {WorkKind::copy, WorkKind::memset, WorkKind::migration, WorkKind::prefetch}};
-
-// One or two ids, or a range: its domain, name and style.
-using Key = std::array<Id, 3>;
-using Groups = std::map<Key, Sample>;
-using Ranking = std::vector<std::pair<Key, Summary>>;
-using Describe = std::function<Row(const Key&)>;
-
-Ranking largest_first(Groups groups) {
-  Ranking ranking;
-  while (!groups.empty()) {
-    const auto group = groups.extract(groups.begin());
-    ranking.emplace_back(group.key(), group.mapped().summarize());
-  }
-  std::ranges::stable_sort(ranking, std::greater(), [](const auto& group) { return group.second.total; });
-  return ranking;
-}
-
-Row join(Row first, const Row& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-Row spread_of(const Summary& times) {
-  return {times.mean, times.median, times.min, times.max, times.deviation};
-}
-
-void visit_times(const Ranking& ranking, const Describe& describe, const RowVisitor& visit) {
-  double all = 0;
-  for (const auto& [key, times] : ranking) all += static_cast<double>(times.total);
-  for (const auto& [key, times] : ranking) {
-    const double share = all > 0 ? 100 * static_cast<double>(times.total) / all : 0;
-    visit(join(join({share, times.total, times.count}, spread_of(times)), describe(key)));
-  }
-}
-
-Describe by_name(const Selection& events) {
-  return [&](const Key& key) { return Row{events.trace.origins.name(key[0])}; };
-}
 
 Cell kernel_cell(const Selection& events, Id kernel) { return &events.trace.report.kernels.at(kernel); }
 
@@ -277,7 +238,11 @@ void sum_kernels_by_operator(const Selection& events, const RowVisitor& visit) {
   const auto rank = [&](const auto& group) { return std::pair(-totals.at(group.first[0]), group.first[0]); };
   std::ranges::stable_sort(ranking, {}, rank);
   visit_times(
-      ranking, [&](const Key& key) { return Row{origins.name(key[0]), kernel_cell(events, key[1])}; }, visit);
+      ranking,
+      [&](const Key& key) {
+        return Row{origins.name(key[0]), kernel_cell(events, key[1])};
+      },
+      visit);
 }
 
 void sum_kernels_by_stack(const Selection& events, const RowVisitor& visit) {

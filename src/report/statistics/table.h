@@ -44,6 +44,15 @@ enum class Subject {
   memory,
   leaks,
   threads,
+  opencl,
+  opencl_failures,
+  opengl,
+  debug_groups,
+  frames,
+  switches,
+  idle_causes,
+  cpu_samples,
+  python_samples,
   findings
 };
 
@@ -65,16 +74,26 @@ struct Table {
 
 // In the order in which they are shown.
 std::span<const Table> tables();
-// Those that are shown when none is asked for.
+// Those about CUDA, NVTX and system calls that are shown when none is asked for.
 std::vector<const Table*> overview_tables();
+// The same for what a trace has recorded.
+std::vector<const Table*> overview_tables(const store::Trace& trace);
 // In any letter case. Throws UserError.
 const Table& find_table(const std::string& name);
+
+// Whether it is the CPU, OpenCL or OpenGL, which a trace has only on request.
+inline bool is_extra(Subject subject) { return subject >= Subject::opencl && subject < Subject::findings; }
+// Whether the run was traced with the options that it needs.
+bool is_recorded(Subject subject, const store::TraceSettings& settings);
 
 // For a table that has no rows.
 store::Absence why_empty(const Table& table, const Selection& events);
 
 // What must be known about any statistics of this trace: what it lacks, what failed, and that no kernel ran.
 std::vector<store::Message> remarks_on(const store::Trace& trace);
+
+// The row of a timeline that it belongs in: "OpenCL queue 1".
+std::string row_of(const store::ApiWork& work);
 
 // "PushPop", "StartEnd" or "Mark"
 const char* name_of(store::RangeStyle style);

@@ -4,6 +4,7 @@
 
 #include "common/base/suggest.h"
 #include "common/base/text.h"
+#include "common/base/thread_state.h"
 #include "report/statistics/rows.h"
 
 namespace kprof::statistics {
@@ -32,6 +33,17 @@ std::vector<Table> make_tables() {
   for (const char* phase : {"T", "A", "Q", "K"}) {
     for (const Column& column : spread) phases.push_back({phase + column.title, column.decimals});
   }
+  const Columns failures = {{"Num Calls"}, {"First (ns)"}, id("PID"),
+                            {"Error"},     naming("Name"), naming("Call Stack")};
+  const Columns commands = {{"Start (ns)"}, {"Duration (ns)"}, id("CorrId"),  {"API Start (ns)"},
+                            id("TID"),      id("PID"),         id("Queue"),   {"Bytes"},
+                            {"Kind"},       {"Device"},        naming("Name")};
+  const Columns own_time = {{"Time (%)", 1}, {"Self Time (ns)"}, {"Samples"}, naming("Function")};
+  const Columns share = {{"Time (%)", 1}, {"Total Time (ns)"}};
+  const Columns callees = join({share, {{"Self Time (ns)"}, {"Depth"}, naming("Function")}});
+  const Columns callers = join({share, {{"Depth"}, naming("Function")}});
+  Columns states = {id("PID"), id("TID"), {"Runs"}};
+  for (const char* state : kThreadStateNames) states.push_back({state + std::string(" (ns)")});
   // clang-format off
   return {
       {"nvtx_sum", "NVTX ranges: time on the CPU, and GPU time of the work they launched", Subject::ranges, always,
@@ -104,7 +116,48 @@ std::vector<Table> make_tables() {
       {"thread_tree", "Processes and threads", Subject::threads, on_request,
        {id("Parent PID"), id("PID"), id("TID"), {"Depth"}, naming("Name")}, list_threads},
       {"cuda_api_failures", "Failed CUDA calls", Subject::failed_calls, unless_empty,
-       {{"Num Calls"}, {"First (ns)"}, id("PID"), {"Error"}, naming("Name"), naming("Call Stack")}, list_failures},
+       failures, list_failures},
+      {"opencl_api_sum", "OpenCL calls", Subject::opencl, always,
+       times("Num Calls", {naming("Name")}), sum_opencl_calls},
+      {"opencl_gpu_sum", "OpenCL kernels and transfers", Subject::opencl, always,
+       times("Instances", {{"Kind"}, naming("Name")}), sum_opencl_work},
+      {"opencl_gpu_trace", "All OpenCL work", Subject::opencl, on_request, commands, list_opencl_work},
+      {"opencl_api_failures", "Failed OpenCL calls", Subject::opencl_failures, unless_empty,
+       failures, list_opencl_failures},
+      {"opengl_api_sum", "OpenGL calls", Subject::opengl, always,
+       times("Num Calls", {naming("Name")}), sum_opengl_calls},
+      {"opengl_gpu_sum", "OpenGL's draws, dispatches and transfers on the GPU", Subject::opengl, always,
+       times("Instances", {{"Kind"}, naming("Name")}), sum_opengl_work},
+      {"opengl_gpu_trace", "All OpenGL work", Subject::opengl, on_request, commands, list_opengl_work},
+      {"opengl_group_sum", "OpenGL debug groups: time on the CPU, and on the GPU", Subject::debug_groups,
+       unless_empty, times("Instances", {{"GPU Time (ns)"}, naming("Range")}), sum_debug_groups},
+      {"opengl_frame_sum", "OpenGL frames, from one swap to the next", Subject::frames, unless_empty,
+       join({{id("PID"), id("TID"), {"Frames"}, {"FPS", 1}}, spread}), sum_frames},
+      {"cpu_func_sum", "CPU time by native function", Subject::cpu_samples, always,
+       join({own_time, {naming("Module")}}), sum_cpu_functions},
+      {"cpu_top_down", "CPU time in native code, from callers to callees", Subject::cpu_samples, on_request,
+       join({callees, {naming("Module")}}), list_cpu_top_down},
+      {"cpu_bottom_up", "CPU time in native code, from callees to callers", Subject::cpu_samples, on_request,
+       join({callers, {naming("Module")}}), list_cpu_bottom_up},
+      {"python_line_sum", "CPU time by line of Python, with the native code that it calls", Subject::python_samples,
+       unless_empty, join({own_time, {naming("Line")}}), sum_python_lines},
+      {"python_top_down", "CPU time in Python, from callers to callees", Subject::python_samples, on_request,
+       join({callees, {naming("File")}}), list_python_top_down},
+      {"python_bottom_up", "CPU time in Python, from callees to callers", Subject::python_samples, on_request,
+       join({callers, {naming("File")}}), list_python_bottom_up},
+      {"cpu_thread_sum", "Threads: time running, and why not", Subject::switches, always,
+       join({states, {naming("Name")}}), sum_thread_states},
+      {"cpu_thread_trace", "All that each thread did", Subject::switches, on_request,
+       {{"Start (ns)"}, {"Duration (ns)"}, id("PID"), id("TID"), {"State"}, id("Core"), id("Woken By"), naming("Place")},
+       list_thread_states},
+      {"cpu_use_trace", "Use of the CPU in each 100 ms, where 100% is one core", Subject::switches, on_request,
+       {{"Start (ns)"}, {"Use (%)", 1}, {"Of"}, id("PID"), id("TID"), naming("Name")}, list_cpu_use},
+      {"cpu_lifetime_trace", "Lifetimes of processes and threads", Subject::switches, on_request,
+       {{"Start (ns)"}, {"End (ns)"}, {"Kind"}, id("Parent PID"), id("PID"), id("TID"), naming("Name")}, list_lifetimes},
+      {"cpu_library_trace", "Loaded programs and libraries", Subject::switches, on_request,
+       {{"Start (ns)"}, {"End (ns)"}, id("PID"), naming("Path")}, list_libraries},
+      {"gpu_idle_sum", "The GPU's idle time, by what the launching thread did", Subject::idle_causes,
+       unless_empty, join({share, {{"State"}, {"Probably For"}, naming("Place")}}), sum_idle_causes},
       {"findings", "Findings", Subject::findings, unless_empty,
        {{"Code"}, {"Time (ns)"}, naming("Finding"), naming("Advice")}, list_findings}};
   // clang-format on
@@ -120,7 +173,20 @@ std::span<const Table> tables() {
 std::vector<const Table*> overview_tables() {
   std::vector<const Table*> chosen;
   for (const Table& table : tables()) {
-    if (table.shown != Shown::on_request) chosen.push_back(&table);
+    if (table.shown != Shown::on_request && !is_extra(table.subject)) chosen.push_back(&table);
+  }
+  return chosen;
+}
+
+std::vector<const Table*> overview_tables(const store::Trace& trace) {
+  const store::TraceSettings& settings = trace.settings;
+  if (!settings.opencl && !settings.opengl && !settings.switches) return overview_tables();
+  std::vector<const Table*> chosen;
+  for (const Table& table : tables()) {
+    if (table.shown != Shown::on_request && is_recorded(table.subject, settings) &&
+        (is_extra(table.subject) || !trace.coverage.empty())) {
+      chosen.push_back(&table);
+    }
   }
   return chosen;
 }

@@ -147,7 +147,11 @@ std::int64_t begin_trace(const std::vector<Input>& inputs, Writer& writer) {
            all.call_stacks || input.trace->call_stacks,
            std::min(all.started_unix_ns, input.trace->started_unix_ns),
            all.counters || input.trace->counters,
-           all.top || input.trace->top};
+           all.top || input.trace->top,
+           all.opencl || input.trace->opencl,
+           all.opengl || input.trace->opengl,
+           all.switches || input.trace->switches,
+           all.cpu_samples || input.trace->cpu_samples};
   }
   writer.describe_trace(all);
   return all.started_unix_ns;

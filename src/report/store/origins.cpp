@@ -20,6 +20,18 @@ const Row& row_of(const std::vector<Row>& rows, Id id) {
   return rows[id];
 }
 
+bool is_installed(const std::string& file) {
+  const auto is_in = [&](const char* part) { return contains(file, part); };
+  // What the user typed at a prompt has such a name too.
+  const bool is_typed =
+      file == "<stdin>" || file.starts_with("<ipython-input") || file.starts_with("<python-input");
+  return (file.starts_with('<') && !is_typed) ||
+         std::ranges::any_of(std::array{"/site-packages/", "/dist-packages/", "/lib/python3.",
+                                        "/lib64/python3.", "/torchinductor_", "/usr/include/",
+                                        "/include/cccl/", "/include/crt/", "/cuda_runtime"},
+                             is_in);
+}
+
 }  // namespace
 
 std::string describe(const Frame& frame) {
@@ -34,6 +46,16 @@ bool is_glue(const Frame& frame) {
   const bool is_api = name.starts_with("cuda") && name.size() > 4 && std::isupper(name[4] & 0x7f) != 0;
   return is_api || name.starts_with("__cuda") || name.starts_with("cudaError ") ||
          name.find("__device_stub_") != std::string::npos;
+}
+
+bool is_users_own(const Frame& frame) {
+  const auto is_in = [&](const char* library) { return frame.module.starts_with(library); };
+  if (is_glue(frame) || frame.function.starts_with("std::") ||
+      frame.function.starts_with("libcudart_static_") ||
+      std::ranges::any_of(std::array{"libkprof-", "libcuda.", "libcupti.", "ld-linux", "["}, is_in)) {
+    return false;
+  }
+  return frame.file.empty() ? !frame.function.empty() && !is_in("lib") : !is_installed(frame.file);
 }
 
 Origins::Origins(const Report& report) : database_(report.database()) {

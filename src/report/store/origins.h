@@ -30,6 +30,9 @@ std::string describe(const Frame& frame);
 // Whether it is the runtime's, or code that the compiler writes for a launch, and not the program's own.
 bool is_glue(const Frame& frame);
 
+// Whether it is of the program's own code, and not of an installed library or package.
+bool is_users_own(const Frame& frame);
+
 // Its module is its file.
 inline bool is_python(const Frame& frame) { return !frame.file.empty() && frame.module == frame.file; }
 

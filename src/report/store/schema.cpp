@@ -215,6 +215,57 @@ ALTER TABLE tallies ADD COLUMN measured INTEGER NOT NULL DEFAULT -1;
 -- Where a graph's kernel was captured.
 ALTER TABLE trace_work ADD COLUMN node_scope INTEGER NOT NULL DEFAULT 0 REFERENCES scopes;
 ALTER TABLE trace_work ADD COLUMN node_stack INTEGER NOT NULL DEFAULT 0 REFERENCES stacks;
+)sql",
+                                    R"sql(
+ALTER TABLE trace ADD COLUMN opencl INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trace ADD COLUMN opengl INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trace ADD COLUMN switches INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trace ADD COLUMN cpu_samples INTEGER NOT NULL DEFAULT 0;
+-- `api` is 0 for OpenCL and 1 for OpenGL.
+CREATE TABLE trace_api_calls (
+  api INTEGER NOT NULL, process INTEGER NOT NULL REFERENCES processes, correlation INTEGER NOT NULL,
+  start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL, thread INTEGER NOT NULL, name INTEGER NOT NULL REFERENCES names,
+  scope INTEGER NOT NULL REFERENCES scopes, stack INTEGER NOT NULL REFERENCES stacks,
+  error INTEGER NOT NULL REFERENCES names, PRIMARY KEY (api, process, correlation)
+) WITHOUT ROWID;
+-- `kind` counts from 0: kernel, transfer, draw, dispatch, debug group, and on the host debug group and frame.
+CREATE TABLE trace_api_work (
+  api INTEGER NOT NULL, process INTEGER NOT NULL REFERENCES processes, correlation INTEGER NOT NULL,
+  start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL, kind INTEGER NOT NULL, name INTEGER NOT NULL REFERENCES names,
+  device INTEGER NOT NULL REFERENCES names, queue INTEGER NOT NULL, bytes INTEGER NOT NULL
+);
+CREATE TABLE host_runs (
+  id INTEGER PRIMARY KEY, host TEXT NOT NULL, cores INTEGER NOT NULL, sees_kernel INTEGER NOT NULL,
+  lost INTEGER NOT NULL
+);
+-- Those of every process of the program, whether it uses a GPU or not.
+CREATE TABLE host_threads (
+  id INTEGER PRIMARY KEY, run INTEGER NOT NULL REFERENCES host_runs, pid INTEGER NOT NULL, tid INTEGER NOT NULL,
+  parent_pid INTEGER NOT NULL, name TEXT NOT NULL, start_ns INTEGER NOT NULL, end_ns INTEGER
+);
+-- A stack is its innermost frame, and that frame's caller. Python's have no module.
+CREATE TABLE host_stacks (
+  id INTEGER PRIMARY KEY, caller INTEGER NOT NULL REFERENCES host_stacks, function INTEGER NOT NULL REFERENCES names,
+  module INTEGER NOT NULL REFERENCES names, file INTEGER NOT NULL REFERENCES names, line INTEGER NOT NULL
+);
+-- `state` counts from 0: running, preempted, lock, GIL, process, I/O, sleep, GPU, other, brief.
+CREATE TABLE host_spans (
+  thread INTEGER NOT NULL REFERENCES host_threads, start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL,
+  state INTEGER NOT NULL, core INTEGER NOT NULL, stack INTEGER NOT NULL REFERENCES host_stacks,
+  python_stack INTEGER NOT NULL REFERENCES host_stacks, waker INTEGER NOT NULL REFERENCES host_threads
+);
+CREATE TABLE host_samples (
+  thread INTEGER NOT NULL REFERENCES host_threads, time_ns INTEGER NOT NULL, cpu_ns INTEGER NOT NULL,
+  stack INTEGER NOT NULL REFERENCES host_stacks, is_python INTEGER NOT NULL
+);
+CREATE TABLE host_libraries (
+  thread INTEGER NOT NULL REFERENCES host_threads, start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL,
+  path INTEGER NOT NULL REFERENCES names
+);
+CREATE TABLE host_use (
+  run INTEGER NOT NULL REFERENCES host_runs, start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL,
+  busy_ns INTEGER NOT NULL
+);
 )sql"};
 
 }  // namespace

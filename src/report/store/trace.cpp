@@ -4,26 +4,14 @@
 #include <cmath>
 #include <utility>
 
+#include "report/store/checks.h"
+
 namespace kprof::store {
 namespace {
-
-// Over a year, and small enough for sums not to overflow in any real trace.
-constexpr Nanoseconds kLatest = Nanoseconds{1} << 55;
 
 const std::string kCallColumns =
     "c.process, c.start_ns, c.end_ns, c.name, c.thread, c.scope, c.correlation, c.stack, c.error";
 const std::string kSelectCalls = "SELECT " + kCallColumns + " FROM trace_cuda_calls c ";
-
-void require(bool holds) {
-  if (!holds) throw DatabaseError("an event has an impossible value");
-}
-
-template <class Enum>
-Enum read_enum(Columns& row, Enum last) {
-  const std::int64_t value = row.integer();
-  require(value >= 0 && value <= static_cast<std::int64_t>(last));
-  return static_cast<Enum>(value);
-}
 
 std::string select_work(const WorkQuery& query) {
   std::string sql =
@@ -47,10 +35,12 @@ bool is_top(const Report& report) { return report.database().integer("SELECT top
 
 Trace::Trace(const Report& traced) : report(traced), origins(traced), database_(traced.database()) {
   database_.each_row(
-      "SELECT cuda, nvtx, osrt, from_start, call_stacks, started_unix_ns, counters, top FROM trace",
+      "SELECT cuda, nvtx, osrt, from_start, call_stacks, started_unix_ns, counters, top, opencl, opengl, "
+      "switches, cpu_samples FROM trace",
       [&](Columns& row) {
         row.into(settings.cuda, settings.nvtx, settings.osrt, settings.from_start, settings.call_stacks,
-                 settings.started_unix_ns, settings.counters, settings.top);
+                 settings.started_unix_ns, settings.counters, settings.top, settings.opencl, settings.opengl,
+                 settings.switches, settings.cpu_samples);
       });
   for (const auto& [id, process] : report.processes) {
     Coverage& own = coverage[id];
@@ -78,8 +68,7 @@ Trace::Trace(const Report& traced) : report(traced), origins(traced), database_(
 
 void Trace::read_event(Columns& row, TraceEvent& event) const {
   row.into(event.process, event.start, event.end, event.name);
-  require(coverage.contains(event.process) && -kLatest < event.start && event.start <= event.end &&
-          event.end < kLatest);
+  require_possible(coverage.contains(event.process) && are_times(event.start, event.end));
 }
 
 HostCall Trace::read_call(Columns& row) const {
@@ -138,11 +127,37 @@ void Trace::each_work(const WorkQuery& query, const Visitor<GpuWork>& visit) con
     row.into(work.correlation, work.kernel, work.device, work.context, work.stream, work.amount, work.grid,
              work.block, work.registers, work.static_shared, work.dynamic_shared, work.graph, work.source,
              work.destination, work.node.scope, work.node.stack);
-    require(work.kind != WorkKind::kernel || report.kernels.contains(work.kernel));
+    require_possible(work.kind != WorkKind::kernel || report.kernels.contains(work.kernel));
     if (row.integer() != 0) work.call = read_call(row);
     visit(work);
   };
   database_.each_row(select_work(query), read, kinds);
+}
+
+void Trace::each_api_call(Api api, const Visitor<HostCall>& visit) const {
+  database_.each_row(
+      "SELECT " + kCallColumns + " FROM trace_api_calls c WHERE api = ?",
+      [&](Columns& row) { visit(read_call(row)); }, static_cast<int>(api));
+}
+
+void Trace::each_api_work(Api api, const Visitor<ApiWork>& visit) const {
+  const auto read = [&](Columns& row) {
+    ApiWork work;
+    read_event(row, work);
+    work.api = api;
+    work.kind = read_enum(row, ApiWorkKind::frame);
+    row.into(work.correlation, work.device, work.queue, work.bytes);
+    if (row.integer() != 0) work.call = read_call(row);
+    visit(work);
+  };
+  database_.each_row(
+      "SELECT w.process, w.start_ns, w.end_ns, w.name, kind, w.correlation, device, queue, bytes, "
+      "c.process IS NOT NULL, " +
+          kCallColumns +
+          " FROM trace_api_work w LEFT JOIN trace_api_calls c USING (api, process, correlation) WHERE w.api "
+          "= ? "
+          "ORDER BY w.start_ns, w.end_ns DESC",
+      read, static_cast<int>(api));
 }
 
 void Trace::each_launch(const Visitor<GpuWork>& visit) const {
@@ -154,7 +169,7 @@ void Trace::each_launch(const Visitor<GpuWork>& visit) const {
     GpuWork work;
     read_event(row, work);
     row.into(work.kernel, work.registers, work.block[0], work.dynamic_shared);
-    require(report.kernels.contains(work.kernel));
+    require_possible(report.kernels.contains(work.kernel));
     visit(work);
   });
 }
@@ -167,7 +182,7 @@ void Trace::each_memory_change(const Visitor<MemoryChange>& visit) const {
         MemoryChange change;
         row.into(change.process, change.time, change.device, change.context, change.kind, change.address,
                  change.bytes, change.correlation);
-        require(coverage.contains(change.process));
+        require_possible(coverage.contains(change.process));
         visit(change);
       });
 }

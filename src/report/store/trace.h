@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "common/base/other_apis.h"
 #include "common/base/sampled.h"
 #include "report/store/origins.h"
 
@@ -24,7 +25,7 @@ struct TraceEvent {
   Nanoseconds duration() const { return end - start; }
 };
 
-// A call to CUDA or to the operating system. The last three are 0 for the latter.
+// A call to CUDA, another API or the operating system. The last three are 0 for the latter.
 struct HostCall : TraceEvent {
   std::int32_t thread = 0;
   Id scope = 0;
@@ -88,6 +89,17 @@ struct WorkQuery {
   bool by_start = false;  // this sorts, in a temporary file if need be
 };
 
+// What OpenCL or OpenGL did.
+struct ApiWork : TraceEvent {
+  Api api = Api::opencl;
+  ApiWorkKind kind = ApiWorkKind::kernel;
+  std::uint32_t correlation = 0;
+  Id device = 0;           // its name
+  std::int32_t queue = 0;  // in OpenGL, the thread
+  std::int64_t bytes = 0;
+  std::optional<HostCall> call;  // that queued it, if that was recorded
+};
+
 struct MemoryChange {
   Id process = 0;
   Nanoseconds time = 0;
@@ -117,6 +129,10 @@ struct TraceSettings {
   std::int64_t started_unix_ns = 0;
   bool counters = false;
   bool top = false;
+  bool opencl = false;
+  bool opengl = false;
+  bool switches = false;
+  bool cpu_samples = false;
 };
 
 // How much of a process was recorded.
@@ -155,6 +171,9 @@ class Trace {
   void each_os_call(const Visitor<HostCall>& visit) const;
   void each_range(const Visitor<NvtxRange>& visit) const;
   void each_work(const WorkQuery& query, const Visitor<GpuWork>& visit) const;
+  void each_api_call(Api api, const Visitor<HostCall>& visit) const;
+  // By start.
+  void each_api_work(Api api, const Visitor<ApiWork>& visit) const;
   // The kernels by start, with only their times, registers, first block size and dynamic shared memory. They
   // are sorted once, into a temporary file.
   void each_launch(const Visitor<GpuWork>& visit) const;

@@ -39,7 +39,8 @@ Id Writer::add_stack(const std::vector<Frame>& frames, Id outer) {
 std::string Writer::text_of(Id name) {
   const std::lock_guard lock(mutex_);
   std::string text;
-  database_->each_row("SELECT text FROM names WHERE id = ?", [&](Columns& row) { text = row.text(); }, name);
+  database_->each_row(
+      "SELECT text FROM names WHERE id = ?", [&](Columns& row) { text = row.text(); }, name);
   return text;
 }
 
@@ -48,9 +49,9 @@ void Writer::set_origin(Id launch, Origin origin) {
 }
 
 void Writer::describe_trace(const TraceSettings& settings) {
-  execute("INSERT INTO trace VALUES (?, ?, ?, ?, ?, ?, ?, ?)", settings.cuda, settings.nvtx, settings.osrt,
+  execute("INSERT INTO trace VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", settings.cuda, settings.nvtx, settings.osrt,
           settings.from_start, settings.call_stacks, settings.started_unix_ns, settings.counters,
-          settings.top);
+          settings.top, settings.opencl, settings.opengl, settings.switches, settings.cpu_samples);
 }
 
 void Writer::begin_trace_of(Id process) {
@@ -102,6 +103,18 @@ void Writer::add_work(Id serial, const GpuWork& work) {
           work.device, work.context, work.stream, work.amount, work.grid[0], work.grid[1], work.grid[2],
           work.block[0], work.block[1], work.block[2], work.registers, work.static_shared,
           work.dynamic_shared, work.graph, work.source, work.destination, work.node.scope, work.node.stack);
+}
+
+void Writer::add_api_call(Api api, const HostCall& call) {
+  execute("INSERT OR IGNORE INTO trace_api_calls VALUES (?,?,?,?,?,?,?,?,?,?)", static_cast<int>(api),
+          call.process, call.correlation, call.start, call.end, call.thread, call.name, call.scope,
+          call.stack, call.error);
+}
+
+void Writer::add_api_work(const ApiWork& work) {
+  execute("INSERT INTO trace_api_work VALUES (?,?,?,?,?,?,?,?,?,?)", static_cast<int>(work.api), work.process,
+          work.correlation, work.start, work.end, static_cast<int>(work.kind), work.name, work.device,
+          work.queue, work.bytes);
 }
 
 void Writer::add_sample(const Sample& sample, bool is_capacity) {

@@ -63,12 +63,14 @@ class Writer {
   void add_range(const NvtxRange& range);
   // `serial` counts the work of its process.
   void add_work(Id serial, const GpuWork& work);
+  void add_api_call(Api api, const HostCall& call);
+  void add_api_work(const ApiWork& work);
   void add_sample(const Sample& sample, bool is_capacity);
   void add_memory_change(const MemoryChange& change);
 
   // Keeps other threads' rows and commits out while it lives.
   auto batch() { return std::unique_lock(mutex_); }
-  // For merging, which has the writer to itself.
+  // For those who hold a batch, or have the writer to themselves.
   Database& database() { return *database_; }
 
   // Does nothing while another process reads the file: a later call catches up.

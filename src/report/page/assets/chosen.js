@@ -23,7 +23,7 @@ export const tipFor = (events, event) => `${titleOf(events, event)}\n${timesOf(e
 
 // `to(way, ...words)` makes a link.
 export function eventView(events, event, partners, to) {
-  const { grid, block, bytes, error, line, operator } = events.factsOf(event);
+  const { grid, block, bytes, error, line, operator, place } = events.factsOf(event);
   const gap = Events.gapAt(event.row.track, startOf(event) - 0.5);
   const partnerLink = (partner) => to({ event: `${partner.row.number}_${partner.index}` }, events.nameOf(partner));
   return [
@@ -31,7 +31,7 @@ export function eventView(events, event, partners, to) {
     html("p", {}, separated([
       faint(`At ${moment(startOf(event))}`),
       gap && faint(`${duration(gap.to - gap.from)} after the last`),
-      grid && faint(shapeOf({ grid, block })), bytes && faint(quantity(bytes, "byte")),
+      grid && faint(shapeOf({ grid, block })), bytes && faint(quantity(bytes, "byte")), place && faint(place),
       error && html("span", { class: "bad" }, error),
       partners.length > 0 && (event.row.track.isGpu ? ["launched by ", partnerLink(partners[0])]
         : ["launched ", partnerLink(partners[0]), partners.length > 1 && ` and ${plainNumber(partners.length - 1)} more`]),

@@ -76,7 +76,7 @@ export class Events {
     this.names = names;
     this.facts = facts;
     this.tracks = tracks.map((described) => {
-      const track = { ...described, isGpu: described.lane === "stream" || described.lane === "paging" };
+      const track = { ...described, isGpu: ["stream", "paging", "queue"].includes(described.lane) };
       track.rows = described.rows.map((row) => new Row(row, track));
       return track;
     });
@@ -136,7 +136,7 @@ export class Events {
     }
     links.delete(0);
     const partners = [];
-    for (const other of rowsOf(lane === "stream" ? "cuda" : "stream")) {
+    for (const other of rowsOf({ stream: "cuda", cuda: "stream", queue: "api", api: "queue" }[lane])) {
       other.links.forEach((any, at) => links.has(any) && partners.push({ row: other, index: at }));
     }
     return partners;

@@ -2,6 +2,7 @@
 
 import { link } from "kprof/address.js";
 import { faint, fill, html, separated } from "kprof/elements.js";
+import { flameCard } from "kprof/flame.js";
 import { summaryView } from "kprof/summary.js";
 import { tableCard } from "kprof/table.js";
 import { Timeline, toTimeline } from "kprof/timeline.js";
@@ -33,6 +34,6 @@ export function traceView(report, main) {
   fill(main, {}, report.summary && summaryView(report.summary, toTimeline, "Show on the timeline"),
     report.ranking?.slice(0, 1).map(leadingCard), timeline.node, report.ranking?.slice(1).map(leadingCard),
     report.ranking && tables.length > 0 && html("h2", { class: "apart" }, report.selection ? "All that is selected" : "The whole run, with its set-up"),
-    tables.map(leadingCard));
+    report.flames.map(flameCard), tables.map(leadingCard));
   timeline.start();
 }

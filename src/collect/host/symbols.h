@@ -16,6 +16,8 @@ class Symbols {
 
   // Also removes the innermost frames that are kprof's, CUPTI's or CUDA's own, and the modules' folders.
   void fill_in(wire::Stack& stack);
+  // All but the module.
+  const wire::Frame& frame_before(const std::string& path, std::uint64_t return_address);
 
  private:
   class Module;

@@ -1,4 +1,4 @@
-#include "collect/run/symbols.h"
+#include "collect/host/symbols.h"
 
 #include <elfutils/libdw.h>
 #include <fcntl.h>
@@ -106,6 +106,12 @@ class Symbols::Module {
 Symbols::Symbols() = default;
 Symbols::~Symbols() = default;
 
+const wire::Frame& Symbols::frame_before(const std::string& path, std::uint64_t return_address) {
+  std::unique_ptr<Module>& module = modules_[path];
+  if (!module) module = std::make_unique<Module>(path);
+  return module->frame_at(return_address);
+}
+
 void Symbols::fill_in(wire::Stack& stack) {
   std::vector<wire::Frame> frames;
   // Python's frames follow the native ones, and stand for those from the interpreter outwards.
@@ -116,10 +122,8 @@ void Symbols::fill_in(wire::Stack& stack) {
     if (!raw.file.empty() || is_in_interpreter) continue;
     wire::Frame frame{std::filesystem::path(raw.module).filename()};
     if (frames.empty() && is_on_the_way_in(frame)) continue;
-    std::unique_ptr<Module>& module = modules_[raw.module];
-    if (!module) module = std::make_unique<Module>(raw.module);
     std::string name = std::move(frame.module);
-    frame = module->frame_at(raw.offset);
+    frame = frame_before(raw.module, raw.offset);
     frame.module = std::move(name);
     is_in_interpreter = has_python && frame.function.starts_with("_PyEval_");
     if (!is_in_interpreter && (!frames.empty() || !is_on_the_way_in(frame)))

@@ -1,0 +1,1 @@
+kprof_library(opengl kprof_tracer)

@@ -1,0 +1,1 @@
+kprof_library(host_recorder kprof_ingest dep_dwarf dep_utf8)

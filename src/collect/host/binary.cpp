@@ -1,0 +1,121 @@
+#include "collect/host/binary.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <sys/auxv.h>
+
+#include <array>
+#include <utility>
+
+#include "common/base/unique_fd.h"
+
+namespace kprof::host {
+namespace {
+
+// DWARF's numbers.
+#ifdef __x86_64__
+constexpr unsigned kFramePointer = 6;
+constexpr unsigned kStackPointer = 7;
+#else
+constexpr unsigned kFramePointer = 29;
+constexpr unsigned kStackPointer = 31;
+#endif
+
+// Every process has the same one.
+Elf* open_vdso() {
+  auto* image = reinterpret_cast<Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
+  if (image == nullptr) return nullptr;
+  static std::string copy(reinterpret_cast<char*>(image),
+                          image->e_shoff + std::size_t{image->e_shnum} * image->e_shentsize);
+  return elf_memory(copy.data(), copy.size());
+}
+
+struct Saved {
+  enum { elsewhere, undefined, in_place, on_stack } where = elsewhere;
+  std::optional<std::int64_t> offset;
+};
+
+Saved where_is(Dwarf_Frame* frame, int number) {
+  std::array<Dwarf_Op, 3> room{};
+  Dwarf_Op* steps = nullptr;
+  std::size_t count = 0;
+  if (dwarf_frame_register(frame, number, room.data(), &steps, &count) != 0) return {};
+  if (count == 0) return {steps == nullptr ? Saved::in_place : Saved::undefined};
+  if (count != 2 || steps[0].atom != DW_OP_call_frame_cfa || steps[1].atom != DW_OP_plus_uconst) return {};
+  return {Saved::on_stack, static_cast<std::int64_t>(steps[1].number)};
+}
+
+}  // namespace
+
+Binary::Binary(std::string file) : path(std::move(file)) {}
+
+Binary::~Binary() {
+  dwarf_cfi_end(rules_);
+  elf_end(elf_);
+}
+
+Elf* Binary::elf() {
+  if (std::exchange(was_opened_, true)) return elf_;
+  elf_version(EV_CURRENT);
+  if (path == "[vdso]") {
+    elf_ = open_vdso();
+  } else if (const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)); file) {
+    elf_ = elf_begin(file.get(), ELF_C_READ_MMAP, nullptr);
+    elf_cntl(elf_, ELF_C_FDDONE);
+  }
+  if (elf_ != nullptr) rules_ = dwarf_getcfi_elf(elf_);
+  return elf_;
+}
+
+std::optional<std::uint64_t> Binary::address_of_offset(std::uint64_t offset) {
+  GElf_Phdr segment;
+  for (int index = 0; gelf_getphdr(elf(), index, &segment) != nullptr; ++index) {
+    // A mapping starts at a page, which may be before its segment.
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
+        offset < segment.p_offset + segment.p_filesz)
+      return offset - segment.p_offset + segment.p_vaddr;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::uint64_t> Binary::address_of_export(std::string_view symbol) {
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf(), section)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNSYM) continue;
+    Elf_Data* symbols = elf_getdata(section, nullptr);
+    GElf_Sym entry;
+    for (int index = 0; gelf_getsym(symbols, index, &entry) != nullptr; ++index) {
+      const char* name = elf_strptr(elf_, header.sh_link, entry.st_name);
+      if (name != nullptr && name == symbol && entry.st_shndx != SHN_UNDEF) return entry.st_value;
+    }
+  }
+  return std::nullopt;
+}
+
+const std::optional<UnwindRule>& Binary::rule_at(std::uint64_t address) {
+  const auto [entry, added] = known_.try_emplace(address);
+  if (added) entry->second = read_rule(address);
+  return entry->second;
+}
+
+std::optional<UnwindRule> Binary::read_rule(std::uint64_t address) {
+  Dwarf_Frame* frame = nullptr;
+  if (elf() == nullptr || dwarf_cfi_addrframe(rules_, address, &frame) != 0) return std::nullopt;
+  const std::unique_ptr<Dwarf_Frame, void (*)(void*)> owner(frame, std::free);
+  const Saved caller = where_is(frame, dwarf_frame_info(frame, nullptr, nullptr, nullptr));
+  if (caller.where == Saved::undefined) return UnwindRule{.is_outermost = true};
+  const Saved frame_pointer = where_is(frame, kFramePointer);
+  Dwarf_Op* base = nullptr;
+  std::size_t count = 0;
+  if (caller.where == Saved::elsewhere || frame_pointer.where == Saved::elsewhere ||
+      dwarf_frame_cfa(frame, &base, &count) != 0 || count != 1 || base->atom != DW_OP_bregx ||
+      (base->number != kFramePointer && base->number != kStackPointer)) {
+    return std::nullopt;
+  }
+  return UnwindRule{false, base->number == kFramePointer, static_cast<std::int64_t>(base->number2),
+                    caller.offset, frame_pointer.offset};
+}
+
+}  // namespace kprof::host

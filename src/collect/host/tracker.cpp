@@ -1,0 +1,222 @@
+#include "collect/host/tracker.h"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <set>
+#include <utility>
+
+#include "collect/host/remote_memory.h"
+
+namespace kprof::host {
+namespace {
+
+using Wakers = BlockedCall::Wakers;
+
+constexpr std::size_t kWaitingStackBytes = 64 << 10;
+// A thread that ends another's wait ran at most this long before the other runs again.
+constexpr std::uint64_t kWakingTime = 300'000;
+// One that exits does so after its last record.
+constexpr std::uint64_t kExitTime = 2'000'000;
+constexpr std::string_view kAgentThread = "kprof-agent";
+
+}  // namespace
+
+std::uint64_t now() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void Tracker::add(const PerfRecord& record) {
+  python_threads_.clear();
+  const auto known = threads_.find(record.tid);
+  // Its exit was lost, if the id is given again.
+  const bool is_new = known == threads_.end() || record.kind == PerfRecord::forked;
+  if (known != threads_.end() && is_new) end_thread(known->second, record.time);
+  // The last switch of a thread may follow its exit.
+  if (is_new && record.kind != PerfRecord::forked && record.kind != PerfRecord::executed &&
+      record.kind != PerfRecord::sample) {
+    return;
+  }
+  Thread& thread = is_new ? start_thread(record) : known->second;
+  Process& process = processes_.at(thread.described.pid);
+  switch (record.kind) {
+    case PerfRecord::sample:
+      batch.events.samples.push_back({record.time, period_ns_, thread.described.id});
+      batch.stacks.push_back(process.code.unwind(record.registers, record.stack));
+      batch.stacks.back().is_in_kernel = record.is_in_kernel;
+      return;
+    case PerfRecord::leaving:
+      thread.left_with = record.registers;
+      return;
+    case PerfRecord::switched_in:
+      change_state(thread, ThreadState::running, record.time);
+      thread.core = record.core;
+      return;
+    case PerfRecord::preempted:
+      return change_state(thread, ThreadState::preempted, record.time);
+    case PerfRecord::blocked:
+      return change_state(thread, ThreadState::brief, record.time);
+    case PerfRecord::forked:
+      return;
+    case PerfRecord::exited:
+      return end_thread(thread, record.time);
+    case PerfRecord::executed:
+      unload_all(process, record.time);
+      [[fallthrough]];
+    case PerfRecord::renamed:
+      thread.described.name = record.name;
+      return batch.events.threads.push_back(thread.described);
+    case PerfRecord::mapped:
+      return add_code(process, record);
+  }
+}
+
+Tracker::Thread& Tracker::start_thread(const PerfRecord& record) {
+  const auto [entry, is_first] = processes_.try_emplace(record.pid);
+  Process& process = entry->second;
+  if (const auto parent = processes_.find(record.parent_pid); is_first && parent != processes_.end()) {
+    process = parent->second;
+    process.threads = 0;
+    for (auto& [binary, since] : process.libraries) since = record.time;
+  }
+  if (is_first) {
+    process.leader = last_id_ + 1;
+    process.parent = record.parent_pid != 0 ? record.parent_pid : getpid();
+  }
+  ++process.threads;
+  const auto starter = threads_.find(record.parent_tid);
+  const Thread thread{{++last_id_, record.pid, record.tid, process.parent,
+                       starter != threads_.end() ? starter->second.described.name : "", record.time},
+                      record.kind == PerfRecord::forked ? ThreadState::preempted : ThreadState::running,
+                      record.time,
+                      record.core};
+  batch.events.threads.push_back(thread.described);
+  return threads_[record.tid] = thread;
+}
+
+void Tracker::change_state(Thread& thread, ThreadState state, std::uint64_t time) {
+  time = std::max(time, thread.since);
+  wire::ThreadSpan span{thread.since, time, thread.described.id, thread.state, thread.core};
+  // A look that ended after the wait may have seen the next one.
+  if (thread.look && thread.look->time <= time) {
+    span.state = thread.look->call.reason;
+    span.waker = waker_of(thread, thread.look->call.wakers, time);
+    batch.waits.push_back(
+        {batch.events.spans.size(), std::move(thread.look->native), std::move(thread.look->python)});
+  }
+  // After a lost record, what it did is unknown.
+  if (thread.state == ThreadState::running && state == ThreadState::running) span.state = ThreadState::other;
+  if (span.state == ThreadState::running) thread.cpu_ns += time - thread.since;
+  batch.events.spans.push_back(span);
+  thread.look.reset();
+  thread.state = state;
+  thread.since = time;
+}
+
+// The kernel does not say. Of the threads that could have, it is the only one that ran just before; or else
+// the only one that began or stopped running then. Between processes, any thread of the only such process
+// will do.
+wire::HostThreadId Tracker::waker_of(const Thread& waiter, Wakers wakers, std::uint64_t time) const {
+  if (wakers == Wakers::none) return 0;
+  std::set<wire::HostThreadId> ran;
+  std::set<wire::HostThreadId> switched;
+  const auto consider = [&](std::int32_t pid, wire::HostThreadId thread, wire::HostThreadId leader,
+                            bool has_switched) {
+    const bool is_sibling = pid == waiter.described.pid;
+    if (wakers == (is_sibling ? Wakers::other_processes : Wakers::own_process)) return;
+    ran.insert(is_sibling ? thread : leader);
+    if (has_switched) switched.insert(is_sibling ? thread : leader);
+  };
+  for (const auto& [tid, other] : threads_) {
+    const wire::HostThread& described = other.described;
+    const bool is_recent = other.since + kWakingTime >= time;
+    if (&other != &waiter && described.name != kAgentThread &&
+        (is_recent || other.state == ThreadState::running))
+      consider(described.pid, described.id, processes_.at(described.pid).leader, is_recent);
+  }
+  if (last_exit_.time > waiter.since && last_exit_.time + kExitTime >= time)
+    consider(last_exit_.pid, last_exit_.thread, last_exit_.leader, true);
+  return ran.size() == 1 ? *ran.begin() : switched.size() == 1 ? *switched.begin() : 0;
+}
+
+void Tracker::end_thread(Thread& thread, std::uint64_t time) {
+  change_state(thread, ThreadState::other, time);
+  thread.described.end = thread.since;
+  batch.events.threads.push_back(thread.described);
+  const auto process = processes_.find(thread.described.pid);
+  last_exit_ = {time, process->first, thread.described.id, process->second.leader};
+  threads_.erase(std::int32_t{thread.described.tid});
+  if (--process->second.threads > 0) return;
+  unload_all(process->second, time);
+  processes_.erase(process);
+}
+
+void Tracker::add_code(Process& process, const PerfRecord& record) {
+  const bool is_file = record.name.starts_with('/') && !record.name.starts_with("//");
+  Binary* binary = nullptr;
+  if (is_file || record.name == "[vdso]")
+    binary = &binaries_.try_emplace(record.name, record.name).first->second;
+  process.code.map(record.address, {record.address + record.length, record.offset, binary});
+  if (!is_file) return;
+  process.libraries.try_emplace(binary, record.time);
+  if (!process.python) process.python = PythonProcess::in(*binary, record.address, record.offset);
+}
+
+void Tracker::unload_all(Process& process, std::uint64_t time) {
+  for (const auto& [binary, since] : std::exchange(process.libraries, {})) {
+    batch.events.libraries.push_back({since, std::max(since, time), process.leader});
+    batch.libraries.push_back(binary);
+  }
+  process.code = {};
+  process.python.reset();
+}
+
+PythonStack Tracker::python_stack(const Thread& thread) {
+  const pid_t pid = thread.described.pid;
+  std::optional<PythonProcess>& python = processes_.at(pid).python;
+  if (!python) return {};
+  const auto [listed, added] = python_threads_.try_emplace(pid);
+  if (added) listed->second = python->threads(pid);
+  const auto state = listed->second.find(thread.described.tid);
+  return state != listed->second.end() ? python->stack_of(pid, state->second) : PythonStack();
+}
+
+void Tracker::look_at_waits() {
+  for (auto& [tid, thread] : threads_) {
+    if (thread.state != ThreadState::brief || thread.look) continue;
+    const pid_t pid = thread.described.pid;
+    const std::optional<BlockedCall> call = blocked_call_of(pid, tid);
+    if (!call) continue;
+    NativeStack native;
+    if (call->registers) {
+      const std::uint64_t bottom = call->registers->stack;
+      native = processes_.at(pid).code.unwind(
+          thread.left_with.stack == bottom ? thread.left_with : *call->registers,
+          RemoteBytes(pid, bottom, kWaitingStackBytes).bytes);
+    }
+    PythonStack python = python_stack(thread);
+    thread.look = {now(), *call, std::move(native), std::move(python)};
+  }
+}
+
+void Tracker::sample_python() {
+  python_threads_.clear();
+  for (auto& [tid, thread] : threads_) {
+    const std::uint64_t time = now();
+    const std::uint64_t cpu_ns =
+        thread.cpu_ns + (thread.state == ThreadState::running ? time - thread.since : 0);
+    if (is_wait(thread.state) || cpu_ns <= thread.sampled_cpu_ns) continue;
+    const std::uint64_t unsampled_ns = cpu_ns - std::exchange(thread.sampled_cpu_ns, cpu_ns);
+    PythonStack stack = python_stack(thread);
+    if (stack.frames.empty()) continue;
+    batch.events.python_samples.push_back({time, unsampled_ns, thread.described.id});
+    batch.python_stacks.push_back(std::move(stack));
+  }
+}
+
+void Tracker::finish(std::uint64_t time) {
+  for (auto& [tid, thread] : threads_) change_state(thread, ThreadState::other, time);
+  for (auto& [pid, process] : processes_) unload_all(process, time);
+}
+
+}  // namespace kprof::host

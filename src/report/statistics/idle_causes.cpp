@@ -1,0 +1,227 @@
+#include "report/statistics/idle_causes.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/base/text.h"
+#include "common/base/units.h"
+#include "report/statistics/interruptions.h"
+
+namespace kprof::statistics {
+namespace {
+
+constexpr std::size_t kCausesSaid = 3;
+constexpr double kLeastShareSaid = 0.05;
+
+// The times in which one GPU waited for one thread, in order.
+class Gaps {
+ public:
+  void add(Nanoseconds start, Nanoseconds end) { gaps_.push_back({start, end, before(INT64_MAX)}); }
+  Nanoseconds within(Nanoseconds start, Nanoseconds end) const { return before(end) - before(start); }
+
+ private:
+  struct Gap {
+    Nanoseconds start;
+    Nanoseconds end;
+    Nanoseconds earlier;  // the length of those before it
+  };
+
+  Nanoseconds before(Nanoseconds time) const {
+    const auto next = std::ranges::upper_bound(gaps_, time, {}, &Gap::start);
+    return next == gaps_.begin() ? 0 : next[-1].earlier + std::min(time, next[-1].end) - next[-1].start;
+  }
+
+  std::vector<Gap> gaps_;
+};
+
+struct Launcher {
+  std::map<store::Gpu, Gaps> gaps;
+  Nanoseconds running = 0;                        // within them, as are the samples
+  std::array<std::map<Id, double>, 2> samples{};  // by stack: native, and Python's
+
+  Nanoseconds within(Nanoseconds start, Nanoseconds end) const {
+    Nanoseconds time = 0;
+    for (const auto& [gpu, own] : gaps) time += own.within(start, end);
+    return time;
+  }
+};
+
+template <class Map>
+auto heaviest(const Map& times) {
+  return *std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; });
+}
+
+// Sums times by state and place. Running time is summed by function, and named for its busiest line.
+class Causes {
+ public:
+  explicit Causes(const store::Host& host) : host_(host) {}
+
+  void add(ThreadState state, Id stack, Id waker, Nanoseconds time) { raw_[{state, stack, waker}] += time; }
+
+  std::vector<IdleCause> conclude() const {
+    std::map<std::pair<ThreadState, std::string>, Sum> sums;
+    for (const auto& [key, time] : raw_) {
+      const auto [state, stack, waker] = key;
+      Place place = place_of(host_, stack);
+      const std::string exact = describe(place);
+      if (state == ThreadState::running) place.frame.line = 0;
+      Sum& sum = sums[{state, describe(place)}];
+      sum.time += time;
+      sum.places[exact] += time;
+      if (waker != 0) sum.wakers[waker] += time;
+    }
+    std::vector<IdleCause> causes;
+    for (const auto& [key, sum] : sums)
+      causes.push_back({sum.time, key.first, heaviest(sum.places).first, waker_of(sum)});
+    return causes;
+  }
+
+ private:
+  struct Sum {
+    Nanoseconds time = 0;
+    std::map<std::string, Nanoseconds> places;
+    std::map<Id, Nanoseconds> wakers;
+  };
+
+  std::string waker_of(const Sum& sum) const {
+    if (sum.wakers.empty()) return "";
+    if (const auto [id, time] = heaviest(sum.wakers); 5 * time >= 4 * sum.time)
+      return fmt::format("{} ({})", host_.threads.at(id).name, host_.threads.at(id).tid);
+    std::map<std::string, Nanoseconds> by_name;
+    for (const auto& [id, time] : sum.wakers) by_name[host_.threads.at(id).name] += time;
+    const auto [name, time] = heaviest(by_name);
+    return 2 * time >= sum.time ? name : "";
+  }
+
+  const store::Host& host_;
+  std::map<std::tuple<ThreadState, Id, Id>, Nanoseconds> raw_;
+};
+
+struct FoundGaps {
+  Nanoseconds total = 0;
+  Nanoseconds queued = 0;  // after the call had returned
+  std::map<Id, Launcher> launchers;
+};
+
+FoundGaps find_gaps(const Selection& events, const store::Host& host, Nanoseconds from, Nanoseconds to) {
+  struct Sweep {
+    Nanoseconds busy_until = INT64_MIN;
+    bool is_interrupted = true;
+  };
+  FoundGaps found;
+  std::map<store::Gpu, Sweep> sweeps;
+  Interruptions interruptions(events);
+  using enum store::WorkKind;
+  events.of_same_processes_and_time().each_work(
+      {{kernel, copy, memset}, true, true}, [&](const store::GpuWork& work) {
+        const store::Gpu gpu{work.process, work.device};
+        Sweep& sweep = sweeps[gpu];
+        const bool is_in_ranges = interruptions.is_in_ranges(work);
+        const bool counts = !interruptions.follows_stop(work) && !sweep.is_interrupted && is_in_ranges;
+        const Nanoseconds start = std::max(sweep.busy_until, from);
+        const Nanoseconds end = std::min(work.start, to);
+        sweep = {std::max(sweep.busy_until, work.end), !is_in_ranges};
+        if (!counts || start >= end) return;
+        found.total += end - start;
+        if (!work.call) return;
+        const Nanoseconds launched = std::clamp(work.call->end, start, end);
+        found.queued += end - launched;
+        if (launched > start) found.launchers[host.thread_of(*work.call)].gaps[gpu].add(start, launched);
+      });
+  return found;
+}
+
+struct Words {
+  const char* doing;
+  const char* advice;
+};
+
+constexpr const char* kSeeTable = "The table gpu_idle_sum has every cause.";
+constexpr std::array<Words, kThreadStateNames.size()> kWords{{
+    {"running", "Do that work ahead on another thread or process, do less of it, or launch a graph."},
+    {"ready to run with no core free", "Give the program more cores, or start fewer threads and workers."},
+    {"waiting on a lock",
+     "Find what it waits for in cpu_thread_trace, and start that earlier or shorten it."},
+    {"waiting for the GIL", "Move the other threads' Python into processes."},
+    {"waiting for another process",
+     "Make that process faster, or add more of them, as a data loader's num_workers does."},
+    {"waiting for I/O", "Read ahead or write behind on another thread."},
+    {"sleeping", "Remove the sleep, or wait for the thing itself."},
+    {"waiting in the GPU's driver",
+     "cuda_api_sum names the calls. Allocate, load and synchronise outside the loop."},
+    {"waiting in the kernel", kSeeTable},
+    {"in waits too brief to look into", "--trace osrt names the calls that block."},
+}};
+
+const Words& words_for(ThreadState state) { return kWords.at(static_cast<std::size_t>(state)); }
+
+}  // namespace
+
+IdleTime explain_idle_time(const Selection& events, Nanoseconds from, Nanoseconds to) {
+  const store::Host host(events.trace);
+  if (host.runs.empty()) return {};
+  FoundGaps found = find_gaps(events, host, from, to);
+  Causes causes(host);
+  host.each_span([&](const store::ThreadSpan& span) {
+    const auto launcher = found.launchers.find(span.thread);
+    const Nanoseconds time =
+        launcher != found.launchers.end() ? launcher->second.within(span.start, span.end) : 0;
+    if (time == 0) return;
+    if (span.state == ThreadState::running) {
+      launcher->second.running += time;
+    } else {
+      causes.add(span.state, span.python_stack != 0 ? span.python_stack : span.stack, span.waker, time);
+    }
+  });
+  host.each_sample([&](const store::CpuSample& sample) {
+    const auto launcher = found.launchers.find(sample.thread);
+    if (launcher == found.launchers.end()) return;
+    if (const Nanoseconds weight = launcher->second.within(sample.time, sample.time + 1) * sample.cpu_ns;
+        weight > 0)
+      launcher->second.samples[sample.is_python ? 1 : 0][sample.stack] += static_cast<double>(weight);
+  });
+  for (const auto& [thread, launcher] : found.launchers) {
+    const std::map<Id, double>& samples = launcher.samples[launcher.samples[1].empty() ? 0 : 1];
+    double unshared = 0;
+    for (const auto& [stack, weight] : samples) unshared += weight;
+    Nanoseconds rest = launcher.running;
+    for (const auto& [stack, weight] : samples) {
+      const Nanoseconds share = std::llround(static_cast<double>(rest) * std::min(weight / unshared, 1.0));
+      causes.add(ThreadState::running, stack, 0, share);
+      rest -= share;
+      unshared -= weight;
+    }
+    if (rest > 0) causes.add(ThreadState::running, 0, 0, rest);
+  }
+  IdleTime idle{found.total, causes.conclude()};
+  Nanoseconds unexplained = found.total - found.queued;
+  for (const IdleCause& cause : idle.causes) unexplained -= cause.time;
+  idle.causes.push_back({found.queued, std::nullopt, "after the work had been launched"});
+  idle.causes.push_back({unexplained, std::nullopt, "before its thread began, or not recorded"});
+  std::erase_if(idle.causes, [](const IdleCause& cause) { return cause.time <= 0; });
+  std::ranges::stable_sort(idle.causes, std::greater(), &IdleCause::time);
+  return idle;
+}
+
+std::string describe(const IdleTime& idle) {
+  std::vector<std::string> parts;
+  for (const IdleCause& cause : idle.causes) {
+    const double share = static_cast<double>(cause.time) / static_cast<double>(idle.total);
+    if (parts.size() == kCausesSaid || (!parts.empty() && share < kLeastShareSaid)) break;
+    std::string text =
+        format_fixed(100 * share, 0) + "% " + (cause.state ? words_for(*cause.state).doing : cause.place);
+    if (!cause.waker.empty()) text += ", probably for " + cause.waker + (cause.place.empty() ? "" : ",");
+    if (cause.state && !cause.place.empty()) text += " in " + cause.place;
+    parts.push_back(std::move(text));
+  }
+  if (parts.empty()) return "";
+  return "Of all the GPU's gaps, " + format_scaled(static_cast<double>(idle.total), "ns", 1) +
+         ", the launching thread spent " + joined(parts, "; ") + ".";
+}
+
+const char* advice_for(const IdleTime& idle) {
+  const std::optional<ThreadState> state = idle.causes.front().state;
+  return state ? words_for(*state).advice : kSeeTable;
+}
+
+}  // namespace kprof::statistics
