@@ -1,0 +1,25 @@
+# Programs that use OpenCL and OpenGL. Where their libraries are missing, the tests are skipped.
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+add_custom_target(api_programs)
+
+function(api_program name)
+  add_executable(${name} ${name}.cpp)
+  kprof_configure(${name})
+  target_compile_options(${name} PRIVATE -O1 -g)
+  target_link_libraries(${name} PRIVATE dep_json ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(api_programs ${name})
+  install(TARGETS ${name} DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
+endfunction()
+
+find_library(KPROF_OPENCL_LIBRARY OpenCL)
+if(KPROF_OPENCL_LIBRARY)
+  api_program(with_opencl dep_opencl ${KPROF_OPENCL_LIBRARY})
+endif()
+find_package(OpenGL COMPONENTS OpenGL EGL GLX)
+find_package(X11)
+if(OpenGL_EGL_FOUND AND OpenGL_GLX_FOUND AND X11_FOUND)
+  api_program(with_opengl OpenGL::OpenGL OpenGL::EGL OpenGL::GLX X11::X11)
+endif()
+
+kprof_python_tests(apis IMPORTS tests/e2e PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
