@@ -5,12 +5,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmark import blocks, costs, judge, top
+from benchmark import blocks, costs, judge, sampling, top
 from benchmark.launches import BenchmarkError
 from benchmark.measure import Bench
 from benchmark.rows import ROWS, Row
 
-COSTS = costs.COSTS | top.COSTS | blocks.COSTS
+COSTS = costs.COSTS | top.COSTS | blocks.COSTS | sampling.COSTS
 
 
 def positive(text: str) -> int:

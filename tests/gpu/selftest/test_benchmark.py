@@ -164,6 +164,19 @@ class Verdict(unittest.TestCase):
             files = {"100-steps.json": report, "100-steps.timing": {"step_seconds": 3}}
             self.assertIn(expected, judge_kept("per-launch-config", files)[1])
 
+    def test_sampling_must_be_cheap_and_must_have_happened(self):
+        for step, rows, expected in (
+            (1.04, [{}], "Every target is met"),
+            (1.06, [{}], "percent added to a step is 6.00"),
+            (1, [], "the CPU was not sampled"),
+        ):
+            files = {}
+            for run in range(3):
+                files[f"plain{run}.timing"] = {"step_seconds": 1}
+                files[f"sampled{run}.timing"] = {"step_seconds": step}
+                files[f"sampled{run}.json"] = {"tables": {"cpu_func_sum": {"rows": rows}}}
+            self.assertIn(expected, judge_kept("sample", files)[1])
+
 
 class BoundedProcess(unittest.TestCase):
     def run_shell(self, script, timeout, **details):
