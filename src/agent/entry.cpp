@@ -12,6 +12,7 @@
 #include "agent/host/threads.h"
 #include "agent/libraries.h"
 #include "agent/opencl/layer.h"
+#include "agent/opencl/vendors.h"
 #include "agent/opengl/vendor.h"
 #include "agent/trace/tracer.h"
 
@@ -113,19 +114,21 @@ extern "C" __attribute__((visibility("default"))) cl_int clGetLayerInfo(cl_layer
   return CL_SUCCESS;
 }
 
-extern "C" __attribute__((visibility("default"))) cl_int clInitLayer(
-    cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
-    const cl_icd_dispatch** layer_dispatch_ret) {
-  // A second loader in the process does without it.
-  static std::atomic<bool> started = false;
-  if (started.exchange(true)) return CL_INVALID_OPERATION;
+extern "C" __attribute__((visibility("default"))) cl_int
+clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
+            const cl_icd_dispatch** layer_dispatch_ret) {
   *num_entries_ret = std::min<cl_uint>(num_entries, sizeof(cl_icd_dispatch) / sizeof(void*));
   *layer_dispatch_ret = kprof::agent::opencl::stand_before(*target_dispatch, num_entries);
-  return CL_SUCCESS;
+  return *layer_dispatch_ret != nullptr ? CL_SUCCESS : CL_INVALID_OPERATION;
 }
 
-extern "C" __attribute__((visibility("default"))) void* kprof_wrap_gl_vendor(void* vendor_main, int is_egl) {
-  return kprof::agent::opengl::stand_before(vendor_main, is_egl != 0);
+// Returns what `asker` is to get for the function that it has looked up in a vendor's library.
+extern "C" __attribute__((visibility("default"))) void* kprof_meet_vendor(const char* name, void* function,
+                                                                          const void* asker) {
+  if (name[0] == '_')
+    return kprof::agent::opengl::stand_before(function, std::string_view(name) == "__egl_Main");
+  kprof::agent::opencl::enter_vendor(function, asker);
+  return function;
 }
 
 extern "C" __attribute__((visibility("default"))) int kprof_wait_for_gpu(int starts_anew) {

@@ -17,8 +17,8 @@ namespace kprof::cli {
 namespace {
 
 bool standard_streams_are_one() {
-  struct stat out {};
-  struct stat error {};
+  struct stat out{};
+  struct stat error{};
   return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &error) == 0 && out.st_dev == error.st_dev &&
          out.st_ino == error.st_ino;
 }

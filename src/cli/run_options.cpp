@@ -153,12 +153,9 @@ void RunCommand::add_selection() {
   choice("--kernel-name-base", kNameBases, name_base_, kNameBaseValues,
          "The form of the name that -k compares");
   repeatable("-k,--kernel-name", "NAME", "A function name, or regex:PATTERN; repeatable",
-             [&](const Texts& names) {
-               job.kernels = {names, name_base_};
-             });
-  option("--kernel-id", "ID", "CONTEXT:STREAM:NAME:INVOCATION, as in ::gemm:2", [&](const std::string& id) {
-    job.kernel_id = {id, name_base_};
-  });
+             [&](const Texts& names) { job.kernels = {names, name_base_}; });
+  option("--kernel-id", "ID", "CONTEXT:STREAM:NAME:INVOCATION, as in ::gemm:2",
+         [&](const std::string& id) { job.kernel_id = {id, name_base_}; });
   list("--devices", "A,B", "Only on these GPUs",
        [&](const Texts& texts) { settings.devices = devices_of(texts); });
   repeatable("--nvtx-include", "RANGE", included_ranges_,

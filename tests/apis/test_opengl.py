@@ -20,7 +20,9 @@ class OpenGl(ApiTest):
         for name in times.keys() - {"frames"}:
             found = [row["Duration (ns)"] for row in listed if row["Name"] == name]
             # Its own queries are around kprof's.
-            self.assertTrue(all(ours <= own for ours, own in zip(found, times[name], strict=True)), (found, times))
+            self.assertTrue(
+                all(ours <= own for ours, own in zip(found, times[name], strict=True)), (found, times)
+            )
             # Mesa's timestamps leave a dispatch out, and so show only their own 20 ns.
             if max(times[name]) > 100_000:
                 self.assertGreater(sum(found), 0.9 * sum(times[name]), (found, times))
@@ -41,7 +43,9 @@ class OpenGl(ApiTest):
 
     def test_glx(self):
         read, write = os.pipe()
-        self.start("Xvfb", "-displayfd", str(write), "-nolisten", "tcp", pass_fds=[write], stderr=subprocess.DEVNULL)
+        self.start(
+            "Xvfb", "-displayfd", str(write), "-nolisten", "tcp", pass_fds=[write], stderr=subprocess.DEVNULL
+        )
         os.close(write)
         with open(read) as display:
             self.environment["DISPLAY"] = ":" + display.readline().strip()

@@ -6,14 +6,15 @@ from support import KprofTest
 
 
 class ApiTest(KprofTest):
-    def trace(self, api, *command):
+    def trace(self, api, *command, unseen=()):
         """Checks that the program is unchanged and its calls counted. Returns its own times."""
         bare = json.loads(self.execute(*command).stdout)
         done = self.kprof("trace", "--trace", api, "-o", "run", "--no-output", *command)
         own = json.loads(done.stdout)
         self.assertEqual(own["seen"], bare["seen"])
         self.assertNotIn("kprof:", done.stderr)
-        self.assertEqual({row["Name"]: row["Num Calls"] for row in self.rows(f"{api}_api_sum")}, own["calls"])
+        calls = {name: count for name, count in own["calls"].items() if name not in unseen}
+        self.assertEqual({row["Name"]: row["Num Calls"] for row in self.rows(f"{api}_api_sum")}, calls)
         return own["times"]
 
     def rows(self, table, *words):

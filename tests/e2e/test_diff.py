@@ -139,6 +139,13 @@ class Traces(KprofTest):
         self.kprof("diff", *reports, *(f"--fail-if={gate}" for gate in gates))
         self.kprof("diff", *reports[::-1], "-k", "vector_add", "--fail-if", "total_duration > +5%")
 
+    def test_a_side_without_operators_is_pointed_out(self):
+        reports = self.edited("top-transformer", "UPDATE scopes SET torch_operator = 0")
+        self.assertIn(
+            "the new trace has no operators", messages(self.json("diff", *reports))["operators_missing"]
+        )
+        self.assertNotIn("operators_missing", messages(self.json("diff", reports[0], reports[0])))
+
     def test_ranges_and_operators_are_compared_by_name(self):
         reports = self.edited("top-jax", self.halve("kind = 0"))
         result = self.json("diff", *reports, "--whole-run")

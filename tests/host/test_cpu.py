@@ -37,7 +37,10 @@ class Native(SampledTest):
         self.kprof("report", "run.kprof", "--folded", "stacks")
         folded = dict(line.rsplit(" ", 1) for line in (self.folder / "stacks").read_text().splitlines())
         self.assertEqual(sum(map(int, folded.values())) * 1000, down[0]["Total Time (ns)"])
-        self.assertRegex(max(folded, key=lambda stack: int(folded[stack])), "^busy;_start;.*;main;planted::heavy;planted::spin$")
+        self.assertRegex(
+            max(folded, key=lambda stack: int(folded[stack])),
+            "^busy;_start;.*;main;planted::heavy;planted::spin$",
+        )
 
     def test_the_frequency_sets_the_number_of_samples_and_not_the_time(self):
         self.record("--sample", "--sampling-frequency", "250", "-t", "osrt", BUSY)
@@ -62,7 +65,10 @@ class Native(SampledTest):
         self.assertEqual(by("State", waiter)["Lock"]["Woken By"], own["pid"])
         for earlier, later in itertools.pairwise(main):
             self.assertEqual(earlier["Start (ns)"] + earlier["Duration (ns)"], later["Start (ns)"])
-        self.assertEqual(self.json("report", "run.kprof", "--stats", "cpu_func_sum")["tables"]["cpu_func_sum"]["reason"], "trace_off")
+        self.assertEqual(
+            self.json("report", "run.kprof", "--stats", "cpu_func_sum")["tables"]["cpu_func_sum"]["reason"],
+            "trace_off",
+        )
 
     def test_a_pinned_program_runs_on_its_core(self):
         core = max(os.sched_getaffinity(0))
@@ -74,7 +80,9 @@ class Native(SampledTest):
         own = self.record("--cpuctxsw", BUSY, "waits")
         lives = by("Name", self.rows("cpu_lifetime_trace"))
         kinds = {name: life["Kind"] for name, life in lives.items()}
-        self.assertEqual(kinds, {"busy": "Process", "waiter": "Thread", "reader": "Thread", "child": "Process"})
+        self.assertEqual(
+            kinds, {"busy": "Process", "waiter": "Thread", "reader": "Thread", "child": "Process"}
+        )
         child = lives["child"]
         self.assertEqual((child["PID"], child["Parent PID"]), (own["child"], own["pid"]))
         self.assert_near(child["End (ns)"] - child["Start (ns)"], own["Process"])
@@ -113,7 +121,9 @@ class Native(SampledTest):
         words = ["trace", "--sample", "-t", "osrt", "-o", "run", BUSY]
         self.execute("setpriv", "--bounding-set=-all", self.program, *words)
         with open("/proc/sys/kernel/perf_event_paranoid") as setting:
-            expected = {2: {"user_mode_only"}, 3: {"cpu_not_recorded"}}.get(min(int(setting.read()), 3), set())
+            expected = {2: {"user_mode_only"}, 3: {"cpu_not_recorded"}}.get(
+                min(int(setting.read()), 3), set()
+            )
         self.assertEqual(set(messages(self.json("report", "run.kprof"))), expected)
         if "cpu_not_recorded" not in expected:
             self.assert_near(totals(self.rows("cpu_top_down"))["planted::heavy"], 600e6)
@@ -130,9 +140,13 @@ class Native(SampledTest):
 class Python(SampledTest):
     def stacks_at_sleeps(self):
         with contextlib.closing(sqlite3.connect(self.folder / "run.kprof")) as report:
-            query = "SELECT host_stacks.id, caller, text, line FROM host_stacks JOIN names ON names.id = function"
+            query = (
+                "SELECT host_stacks.id, caller, text, line FROM host_stacks JOIN names ON names.id = function"
+            )
             frames = {row[0]: row[1:] for row in report.execute(query)}
-            sleeps = report.execute("SELECT python_stack FROM host_spans WHERE state = 6 ORDER BY start_ns").fetchall()
+            sleeps = report.execute(
+                "SELECT python_stack FROM host_spans WHERE state = 6 ORDER BY start_ns"
+            ).fetchall()
 
         def unfold(stack):
             caller, function, line = frames[stack]
@@ -153,7 +167,7 @@ class Python(SampledTest):
                 self.assertEqual(self.rows("python_bottom_up")[0]["Function"], "work")
 
     def test_a_wait_for_the_gil_is_told_from_a_lock(self):
-        program = "import threading\nt = threading.Thread(target=sum, args=[range(10**8 // 3)])\nt.start()\nprint(0)"
+        program = "import threading; threading.Thread(target=sum, args=[range(10**8 // 3)]).start(); print(0)"
         self.record("--cpuctxsw", "-t", "osrt", sys.executable, "-c", program)
         worker, main = self.rows("cpu_thread_sum")
         self.assertGreater(main["GIL (ns)"], 0.5 * worker["Running (ns)"])

@@ -30,7 +30,9 @@ class Page(PageTest, SampledTest):
     def test_the_timeline_has_each_threads_states_and_the_use_of_the_cpu(self):
         own = self.record("--cpuctxsw", BUSY, "waits")
         self.open("report", "run.kprof")
-        titles = self.script("return [...document.querySelectorAll('.pane span')].map((node) => node.textContent)")
+        titles = self.script(
+            "return [...document.querySelectorAll('.pane span')].map((node) => node.textContent)"
+        )
         self.assertIn(f"State of thread {own['child']} (child) in process {own['child']}", titles)
         self.assertTrue(any("cores, this program" in title for title in titles), titles)
         self.assertEqual(self.all(".flame"), [])

@@ -1,4 +1,4 @@
-"""Each planted cause of the GPU's idle time is named, with its time within 10% of the program's own figure."""
+"""Each planted cause of the GPU's idle time is named, with a time within 10% of the program's own figure."""
 
 import os
 import sys
@@ -52,7 +52,9 @@ class Idle(SampledTest):
     @unittest.skipUnless(os.environ.get("KPROF_TORCH_PYTHON"), "KPROF_TORCH_PYTHON names no PyTorch")
     def test_pytorchs_data_loader(self):
         row = self.leading("loader", "Process", os.environ["KPROF_TORCH_PYTHON"])
-        self.assertEqual(row["Place"], f"wait at planted.py:{line_of('loader')}, in _BaseDataLoaderIter.__next__")
+        self.assertEqual(
+            row["Place"], f"wait at planted.py:{line_of('loader')}, in _BaseDataLoaderIter.__next__"
+        )
         self.assertIn("pt_data_worker", row["Probably For"])
 
     def test_too_few_cores(self):

@@ -50,6 +50,6 @@ set_target_properties(script PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder} ENABL
 install(TARGETS script DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 install(FILES ${folder}/script.cubin DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 
-add_custom_target(standin DEPENDS script shallow_dlopen standin_cupti standin_guest standin_nvml standin_twins kprof-agent kprof-shim kprof-osrt kprof-glvnd)
+add_custom_target(standin DEPENDS script shallow_dlopen standin_cupti standin_guest standin_nvml standin_twins kprof-agent kprof-shim kprof-osrt kprof-vendors)
 
 kprof_python_tests(standin IMPORTS tests/e2e tests/gpu tools PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800)

@@ -37,6 +37,18 @@ class NsysProfile(StandInTest):
                     self.assertEqual(report["grids"], grids)
                     self.assertEqual(done.stdout, reference)
 
+    def test_the_time_between_capture_ranges_is_not_idle(self):
+        for trigger, start, stop in [
+            ("cudaProfilerApi", "start", "stop"),
+            ("nvtx -p step", "push:step", "pop"),
+        ]:
+            span = f"{start} mix:d sync sleep:100 mix:d sync {stop} "
+            self.record(f"-c {trigger} --capture-range-end repeat", f"new:d:device {span} sleep:1000 {span}")
+            gpu = self.json("report", "run.kprof", "--page", "summary", "--time", "0:")["summary"]["gpu"]
+            self.assertTrue(0.2e9 < gpu["pauses_ns"] < 1e9, gpu)
+            idle = by("Code", self.json("report", "run.kprof")["tables"]["findings"]["rows"])["gpu_idle"]
+            self.assertTrue(0.2e9 < idle["Time (ns)"] < 1e9, idle)
+
     def test_without_a_capture_range_the_profilers_calls_are_ignored(self):
         self.assertEqual(len(self.record("", THREE_SPANS)[1]["grids"]), 7)
 

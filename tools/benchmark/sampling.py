@@ -39,7 +39,8 @@ def host_only(bench: Bench) -> list[str]:
 def long_run(bench: Bench) -> list[str]:
     """Sampling those for 10 and 50 seconds"""
     short, long = (
-        bench.kprof(seconds, SAMPLE, (*HOST_STEPS, seconds), "trace")["own_peak_bytes"] for seconds in ("10", "50")
+        bench.kprof(seconds, SAMPLE, (*HOST_STEPS, seconds), "trace")["own_peak_bytes"]
+        for seconds in ("10", "50")
     )
     print(f"  kprof's memory: {short >> 20} MiB and {long >> 20} MiB")
     return hold("kprof's memory for five times as long", long / short, 1.5)

@@ -74,14 +74,6 @@ bool is_linked_with(const dl_phdr_info& library, std::string_view file) {
   });
 }
 
-void overwrite(void** word, void* value) {
-  const auto address = reinterpret_cast<std::uintptr_t>(word);
-  const bool is_read_only = !host_mapping_at(address).writable;
-  if (is_read_only && mprotect(page_of(address), 1, PROT_READ | PROT_WRITE) != 0) return;
-  std::atomic_ref(*word).store(value);
-  if (is_read_only) mprotect(page_of(address), 1, PROT_READ);
-}
-
 void redirect(const dl_phdr_info& library, std::span<const Redirection> redirections) {
   for_each_import(library, [&](std::string_view name, void** word) {
     const auto wanted = std::ranges::find(redirections, name, &Redirection::function);
@@ -92,6 +84,14 @@ void redirect(const dl_phdr_info& library, std::span<const Redirection> redirect
 }
 
 }  // namespace
+
+void overwrite(void** word, void* value) {
+  const auto address = reinterpret_cast<std::uintptr_t>(word);
+  const bool is_read_only = !host_mapping_at(address).writable;
+  if (is_read_only && mprotect(page_of(address), 1, PROT_READ | PROT_WRITE) != 0) return;
+  std::atomic_ref(*word).store(value);
+  if (is_read_only) mprotect(page_of(address), 1, PROT_READ);
+}
 
 std::vector<void**> imports_of_variable(std::string_view library, std::string_view variable) {
   std::vector<void**> found;

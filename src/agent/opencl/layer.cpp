@@ -168,6 +168,8 @@ void hook(cl_icd_dispatch& table, const char* name, Function target) {
 }  // namespace
 
 const cl_icd_dispatch* stand_before(const cl_icd_dispatch& given, std::size_t entries) {
+  static std::atomic<bool> started = false;
+  if (started.exchange(true)) return nullptr;
   std::memcpy(&next, &given, std::min(entries * sizeof(void*), sizeof next));
   static cl_icd_dispatch table = next;
 #define KPROF_DISGUISED(name, target) hook<&cl_icd_dispatch::name>(table, #name, target);

@@ -6,7 +6,8 @@
 
 namespace kprof::agent::opencl {
 
-// Returns the table to use in place of `next`, of which `entries` are valid. Call it once.
+// Returns the table to use in place of `next`, of which `entries` are valid. Only the first caller
+// gets one, and the others null.
 const cl_icd_dispatch* stand_before(const cl_icd_dispatch& next, std::size_t entries);
 
 }  // namespace kprof::agent::opencl

@@ -75,7 +75,8 @@ std::vector<std::string> make_environment(const PrivateFolder& folder, const std
   const std::string agent = own_library("libkprof-agent.so");
   std::string shim = preloadable("libkprof-shim.so", folder);
   if (settings.trace_os) shim += ":" + preloadable("libkprof-osrt.so", folder);
-  if (settings.trace_opengl) shim += ":" + preloadable("libkprof-glvnd.so", folder);
+  if (settings.trace_opencl || settings.trace_opengl)
+    shim += ":" + preloadable("libkprof-vendors.so", folder);
   const auto before = [](const std::string& first, const char* name) {
     return name + ("=" + first) +
            (environment_variable(name).empty() ? "" : ":" + environment_variable(name));
@@ -85,10 +86,13 @@ std::vector<std::string> make_environment(const PrivateFolder& folder, const std
                                           // AddressSanitizer refuses to start behind a preloaded library.
                                           before("verify_asan_link_order=0", "ASAN_OPTIONS")};
   if (settings.nvtx) environment.push_back("NVTX_INJECTION64_PATH=" + agent);
-  if (settings.trace_opencl)
-    environment.push_back(before(preloadable("libkprof-agent.so", folder), "OPENCL_LAYERS"));
-  // Else a vendor may rewrite the entry points to bypass the table.
-  if (settings.trace_opengl) environment.emplace_back("__GLVND_DISALLOW_PATCHING=1");
+  if (settings.trace_opencl) {
+    environment.insert(environment.end(),
+                       {"KPROF_OPENCL=1", before(preloadable("libkprof-agent.so", folder), "OPENCL_LAYERS")});
+  }
+  // With patching, a vendor may rewrite the entry points to bypass the table.
+  if (settings.trace_opengl)
+    environment.insert(environment.end(), {"KPROF_OPENGL=1", "__GLVND_DISALLOW_PATCHING=1"});
   if (settings.trace) environment.push_back(wire::kTraceVariable + ("=" + std::to_string(getpid())));
   std::vector<std::string> own = environment;
   own.push_back(wire::kTraceVariable + std::string("="));  // never that of a kprof trace around this kprof

@@ -61,7 +61,7 @@ struct Pipeline {
     writer.describe_trace({asked.trace_cuda, asked.nvtx, asked.trace_os, ignores_profiler_calls,
                            asked.call_stacks, static_cast<std::int64_t>(asked.unix_epoch),
                            asked.sample_counters, asked.top, asked.trace_opencl, asked.trace_opengl,
-                           asked.trace_switches, asked.cpu_samples_per_second != 0});
+                           asked.trace_switches, asked.cpu_samples_per_second != 0, asked.spans.range});
   }
 
   store::Report finish(const store::Ending& ending) {

@@ -168,6 +168,13 @@ TraceComparison::TraceComparison(const TraceSide& old_side, const TraceSide& new
   if (!filter.wanted().empty()) return;
   ranges = rows_by_name(*this, &query::Ranking::ranges);
   operators = rows_by_name(*this, &query::Ranking::operators);
+  if (before.ranking.operators.empty() != after.ranking.operators.empty()) {
+    messages.push_back({store::Severity::warning, "operators_missing",
+                        after.ranking.operators.empty()
+                            ? "the new trace has no operators, so all read as removed"
+                            : "the old trace has no operators, so all read as added",
+                        "Record both with kprof top, or with kprof trace --call-stack."});
+  }
   if (!per_step) return;
   add_step(*this);
   doubt_steps(*this);

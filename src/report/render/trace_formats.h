@@ -11,7 +11,7 @@ using query::TraceView;
 
 // Printable. `kernel_name` is the form in which a kernel is named.
 std::string text_of(const statistics::Cell& cell, const statistics::Column& column,
-                    std::string names::KernelName::*kernel_name);
+                    std::string names::KernelName::* kernel_name);
 
 void write_trace_text(const TraceView& view, std::ostream& out);
 

@@ -278,7 +278,7 @@ bool write_table(const Table& original, const statistics::Selection& events, Tab
   return any;
 }
 
-std::string text_of(const Cell& cell, const Column& column, std::string names::KernelName::*kernel_name) {
+std::string text_of(const Cell& cell, const Column& column, std::string names::KernelName::* kernel_name) {
   if (const auto* whole = std::get_if<std::int64_t>(&cell)) return std::to_string(*whole);
   if (const auto* real = std::get_if<double>(&cell)) return format_fixed(*real, column.decimals);
   if (const auto* text = std::get_if<std::string>(&cell)) return printable(*text);

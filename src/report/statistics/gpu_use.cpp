@@ -122,7 +122,7 @@ std::map<std::pair<Id, std::int32_t>, GpuUse> measure_gpu_use(const Selection& e
   std::map<std::pair<Id, std::int32_t>, Sweep> sweeps;
   Interruptions interruptions(events);
   events.of_same_processes_and_time().each_work(
-      {{kernel, copy, memset, migration, prefetch, gpu_fault}, !events.filter.ranges.empty(), true},
+      {{kernel, copy, memset, migration, prefetch, gpu_fault}, interruptions.needs_calls(), true},
       [&](const GpuWork& work) {
         Sweep& sweep = sweeps.try_emplace({work.process, work.device}, events).first->second;
         if (interruptions.follows_stop(work)) sweep.note_stop();

@@ -12,13 +12,18 @@ class Interruptions {
  public:
   explicit Interruptions(const Selection& events);
 
+  // Whether work must come with its call.
+  bool needs_calls() const {
+    return !events_.filter.ranges.empty() || !events_.trace.settings.capture_range.empty();
+  }
   bool is_in_ranges(Id scope);
-  // It must come with its call.
   bool is_in_ranges(const store::GpuWork& work) { return is_in_ranges(work.call ? work.call->scope : 0); }
   // Whether the profiler was stopped since its GPU's last work. Must hear of all work, in order.
   bool follows_stop(const store::GpuWork& work);
 
  private:
+  void find_ends_of_captures();
+
   const Selection& events_;
   std::unordered_map<Id, bool> scopes_;
   std::map<Id, std::vector<store::HostCall>> stops_;  // by process, in order

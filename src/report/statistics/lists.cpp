@@ -120,13 +120,11 @@ void list_paging_totals(const Selection& events, const RowVisitor& visit) {
 }
 
 void list_failures(const Selection& events, const RowVisitor& visit) {
-  group_failures(
-      events, [&](const auto& add) { events.each_failed_call(add); }, visit);
+  group_failures(events, [&](const auto& add) { events.each_failed_call(add); }, visit);
 }
 
 void list_opencl_failures(const Selection& events, const RowVisitor& visit) {
-  group_failures(
-      events, [&](const auto& add) { events.each_api_call(Api::opencl, add); }, visit);
+  group_failures(events, [&](const auto& add) { events.each_api_call(Api::opencl, add); }, visit);
 }
 
 void list_threads(const Selection& events, const RowVisitor& visit) {

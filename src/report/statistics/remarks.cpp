@@ -144,7 +144,7 @@ const char* nothing_happened(Subject subject) {
     case switches:
       return "no thread was seen";
     case opencl:
-      return "no such OpenCL call was seen. kprof needs a libOpenCL that loads layers, such as ocl-icd 2.3";
+      return "no such OpenCL call was seen. kprof needs the program to use an ICD loader, libOpenCL";
     case opencl_failures:
       return "no OpenCL call failed";
     case opengl:

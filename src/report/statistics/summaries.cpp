@@ -238,11 +238,7 @@ void sum_kernels_by_operator(const Selection& events, const RowVisitor& visit) {
   const auto rank = [&](const auto& group) { return std::pair(-totals.at(group.first[0]), group.first[0]); };
   std::ranges::stable_sort(ranking, {}, rank);
   visit_times(
-      ranking,
-      [&](const Key& key) {
-        return Row{origins.name(key[0]), kernel_cell(events, key[1])};
-      },
-      visit);
+      ranking, [&](const Key& key) { return Row{origins.name(key[0]), kernel_cell(events, key[1])}; }, visit);
 }
 
 void sum_kernels_by_stack(const Selection& events, const RowVisitor& visit) {

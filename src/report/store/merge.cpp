@@ -151,7 +151,8 @@ std::int64_t begin_trace(const std::vector<Input>& inputs, Writer& writer) {
            all.opencl || input.trace->opencl,
            all.opengl || input.trace->opengl,
            all.switches || input.trace->switches,
-           all.cpu_samples || input.trace->cpu_samples};
+           all.cpu_samples || input.trace->cpu_samples,
+           all.capture_range.empty() ? input.trace->capture_range : all.capture_range};
   }
   writer.describe_trace(all);
   return all.started_unix_ns;

@@ -36,11 +36,11 @@ bool is_top(const Report& report) { return report.database().integer("SELECT top
 Trace::Trace(const Report& traced) : report(traced), origins(traced), database_(traced.database()) {
   database_.each_row(
       "SELECT cuda, nvtx, osrt, from_start, call_stacks, started_unix_ns, counters, top, opencl, opengl, "
-      "switches, cpu_samples FROM trace",
+      "switches, cpu_samples, capture_range FROM trace",
       [&](Columns& row) {
         row.into(settings.cuda, settings.nvtx, settings.osrt, settings.from_start, settings.call_stacks,
                  settings.started_unix_ns, settings.counters, settings.top, settings.opencl, settings.opengl,
-                 settings.switches, settings.cpu_samples);
+                 settings.switches, settings.cpu_samples, settings.capture_range);
       });
   for (const auto& [id, process] : report.processes) {
     Coverage& own = coverage[id];

@@ -133,6 +133,7 @@ struct TraceSettings {
   bool opengl = false;
   bool switches = false;
   bool cpu_samples = false;
+  std::string capture_range;  // the NVTX range outside which nothing was recorded; may be empty
 };
 
 // How much of a process was recorded.

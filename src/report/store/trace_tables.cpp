@@ -39,8 +39,7 @@ Id Writer::add_stack(const std::vector<Frame>& frames, Id outer) {
 std::string Writer::text_of(Id name) {
   const std::lock_guard lock(mutex_);
   std::string text;
-  database_->each_row(
-      "SELECT text FROM names WHERE id = ?", [&](Columns& row) { text = row.text(); }, name);
+  database_->each_row("SELECT text FROM names WHERE id = ?", [&](Columns& row) { text = row.text(); }, name);
   return text;
 }
 
@@ -49,9 +48,10 @@ void Writer::set_origin(Id launch, Origin origin) {
 }
 
 void Writer::describe_trace(const TraceSettings& settings) {
-  execute("INSERT INTO trace VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", settings.cuda, settings.nvtx, settings.osrt,
+  execute("INSERT INTO trace VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)", settings.cuda, settings.nvtx, settings.osrt,
           settings.from_start, settings.call_stacks, settings.started_unix_ns, settings.counters,
-          settings.top, settings.opencl, settings.opengl, settings.switches, settings.cpu_samples);
+          settings.top, settings.opencl, settings.opengl, settings.switches, settings.cpu_samples,
+          settings.capture_range);
 }
 
 void Writer::begin_trace_of(Id process) {

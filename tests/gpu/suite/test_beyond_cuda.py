@@ -29,7 +29,9 @@ class IdleCauses(GpuTest):
         run = self.trace(["--cpuctxsw", "--stats", "cpu_thread_sum,cuda_api_sum"], command)
         self.assertTrue(run.report, run.said())
         main = next(row for row in run.table("cpu_thread_sum") if row["PID"] == row["TID"])
-        waited = sum(row["Total Time (ns)"] for row in run.table("cuda_api_sum") if "EventSync" in row["Name"])
+        waited = sum(
+            row["Total Time (ns)"] for row in run.table("cuda_api_sum") if "EventSync" in row["Name"]
+        )
         self.expect(main["GPU (ns)"] > 0.9 * waited > 0, f"{main}, where the call took {waited} ns")
 
 
@@ -49,7 +51,8 @@ class OtherApis(GpuTest):
         own = json.loads(run.process.stdout)
         self.expect_equal(own["seen"], json.loads(bare.stdout)["seen"], "what the program saw")
         calls = {row["Name"]: row["Num Calls"] for row in run.table(f"{api}_api_sum")}
-        self.expect_equal(calls, own["calls"], "calls")
+        # The toolkit's loader answers this one unseen.
+        self.expect_equal({"clGetPlatformIDs": 1} | calls, {"clGetPlatformIDs": 1} | own["calls"], "calls")
         durations = {}
         for row in run.table(f"{api}_gpu_trace"):
             self.assertIn("NVIDIA", row["Device"])
