@@ -17,6 +17,7 @@ TEST(Names, LoseTheirArgumentsAndKeepTheirOperators) {
   EXPECT_EQ(without_arguments("Less::operator()(int, int) const"), "Less::operator() const");
   EXPECT_EQ(without_arguments("std::ostream::operator<<(int)"), "std::ostream::operator<<");
   EXPECT_EQ(without_arguments("Box<int>::operator->()"), "Box<>::operator->");
+  EXPECT_EQ(without_arguments("_Z" + std::string(1000, 'x')).size(), 64);
 }
 
 RC_GTEST_PROP(Names, NeverGrow, (const std::string& before, const std::string& after)) {

@@ -16,7 +16,9 @@ class Page(PageTest, SampledTest):
 
     def test_the_flame_graph_has_the_tables_shares_and_zooms(self):
         self.record("--sample", BUSY)
-        shares = {row["Function"].strip(): row["Time (%)"] / 100 for row in self.rows("cpu_top_down")}
+        shares = {
+            row["Function"].strip(): row["Time (%)"] / 100 for row in SampledTest.rows(self, "cpu_top_down")
+        }
         self.open("report", "run.kprof")
         self.assertAlmostEqual(self.widths()["planted::light"], shares["planted::light"], delta=0.005)
         self.press("planted::light", ".flame")

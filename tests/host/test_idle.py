@@ -41,13 +41,13 @@ class Idle(SampledTest):
         row = self.leading("lock", "Lock")
         self.assertEqual(row["Place"], f"wait at planted.py:{line_of('lock')}")
         main = min(thread["TID"] for thread in self.rows("cpu_thread_sum"))
-        self.assertNotIn(f"({main})", row["Probably For"])
+        self.assertNotIn(f" {main})", row["Probably For"])
 
     def test_a_queue_that_another_process_fills(self):
         row = self.leading("queue", "Process")
         self.assertRegex(row["Place"], rf"^wait at planted.py:{line_of('queue')}, in (Queue\.)?get$")
         processes = [row["PID"] for row in self.rows("cpu_lifetime_trace") if row["Kind"] == "Process"]
-        self.assertIn(f"({processes[1]})", row["Probably For"])
+        self.assertIn(f"(process {processes[1]})", row["Probably For"])
 
     @unittest.skipUnless(os.environ.get("KPROF_TORCH_PYTHON"), "KPROF_TORCH_PYTHON names no PyTorch")
     def test_pytorchs_data_loader(self):
@@ -56,6 +56,12 @@ class Idle(SampledTest):
             row["Place"], f"wait at planted.py:{line_of('loader')}, in _BaseDataLoaderIter.__next__"
         )
         self.assertIn("pt_data_worker", row["Probably For"])
+
+    @unittest.skipUnless(os.environ.get("KPROF_TORCH_PYTHON"), "KPROF_TORCH_PYTHON names no PyTorch")
+    def test_a_place_names_what_was_called_and_not_its_wrappers(self):
+        self.record("--sample", os.environ["KPROF_TORCH_PYTHON"], PLANTED, f"{SCRIPT}.cubin", "module")
+        row = next(row for row in self.rows("gpu_idle_sum") if row["State"] == "Running")
+        self.assertEqual(row["Place"], f"wait at planted.py:{line_of('module')}, in Linear.forward")
 
     def test_too_few_cores(self):
         self.leading("cores", "Preempted")
@@ -67,6 +73,7 @@ class Idle(SampledTest):
         self.record("--sample", sys.executable, PLANTED, f"{SCRIPT}.cubin", "sleep", command="top")
         text = " ".join(self.kprof("report", "run.kprof").stdout.split())
         self.assertRegex(text, rf"spent \d+% sleeping in wait at planted.py:{line_of('sleep')}")
+        self.assertIn("at a time. Remove the sleep", text)
         gpu = self.json("report", "run.kprof")["summary"]["gpu"]
         waits = ("waiting_for_launches_ns", "pauses_ns", "in_graph_launches_ns", "between_queued_ns")
         self.assertEqual(sum(cause["ns"] for cause in gpu["idle_causes"]), sum(gpu[wait] for wait in waits))

@@ -106,11 +106,14 @@ std::optional<UnwindRule> Binary::read_rule(std::uint64_t address) {
   const std::unique_ptr<Dwarf_Frame, void (*)(void*)> owner(frame, std::free);
   const Saved caller = where_is(frame, dwarf_frame_info(frame, nullptr, nullptr, nullptr));
   if (caller.where == Saved::undefined) return UnwindRule{.is_outermost = true};
-  const Saved frame_pointer = where_is(frame, kFramePointer);
   Dwarf_Op* base = nullptr;
   std::size_t count = 0;
-  if (caller.where == Saved::elsewhere || frame_pointer.where == Saved::elsewhere ||
-      dwarf_frame_cfa(frame, &base, &count) != 0 || count != 1 || base->atom != DW_OP_bregx ||
+  if (caller.where == Saved::elsewhere || dwarf_frame_cfa(frame, &base, &count) != 0) return std::nullopt;
+  if (count == 2 && base[0].atom == DW_OP_breg0 + kFramePointer && base[1].atom == DW_OP_deref)
+    return UnwindRule{false,         true,         static_cast<std::int64_t>(base->number),
+                      caller.offset, std::nullopt, true};
+  const Saved frame_pointer = where_is(frame, kFramePointer);
+  if (frame_pointer.where == Saved::elsewhere || count != 1 || base->atom != DW_OP_bregx ||
       (base->number != kFramePointer && base->number != kStackPointer)) {
     return std::nullopt;
   }

@@ -18,6 +18,9 @@ struct UnwindRule {
   // Both from there. Absent if the register still holds it.
   std::optional<std::int64_t> return_address;
   std::optional<std::int64_t> frame_pointer;
+  // GCC's frames with aligned vectors: the caller's stack pointer is kept at `to_callers_stack`, and the
+  // caller's frame pointer where this one points.
+  bool is_realigned = false;
 };
 
 // A program or library, opened when it is first needed. One that is unreadable answers nothing. Addresses are

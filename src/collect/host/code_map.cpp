@@ -49,7 +49,11 @@ NativeStack CodeMap::unwind(Registers registers, std::span<const std::uint8_t> s
     found.is_whole = rule->is_outermost;
     const auto base = rule->from_frame_pointer ? registers.frame : registers.stack;
     if (found.is_whole || !base) break;
-    const std::uint64_t callers = *base + rule->to_callers_stack;
+    std::uint64_t callers = *base + rule->to_callers_stack;
+    if (rule->is_realigned) {
+      callers = word_at(callers).value_or(0);
+      registers.frame = word_at(*base);
+    }
     const auto caller = rule->return_address ? word_at(callers + *rule->return_address) : registers.link;
     if (!caller || callers < registers.stack) break;
     // The tables go on naming a slot after its register has been popped.

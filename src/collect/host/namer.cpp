@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t kMostStacks = 2'000'000;
 constexpr std::size_t kLongestName = 1024;
+constexpr std::size_t kLongestMangled = 64;
 constexpr const char* kUnknownCallers = "[unknown callers]";
 
 std::string file_name(const Binary* binary) {
@@ -22,6 +23,8 @@ bool starts_with_any(const std::string& text, std::initializer_list<const char*>
 }  // namespace
 
 std::string without_arguments(std::string_view function) {
+  // The demangler gives up on some lambdas.
+  if (function.starts_with("_Z")) return std::string(function.substr(0, kLongestMangled));
   constexpr std::string_view kUnnamed = "(anonymous namespace)::";
   std::string text;
   for (int depth = 0; !function.empty();) {
@@ -117,6 +120,7 @@ wire::HostEvents Namer::name(Batch batch) {
   for (const Batch::Wait& wait : batch.waits) {
     wire::ThreadSpan& span = events.spans[wait.span];
     span.state = reason_for(span.state, wait.native);
+    if (span.state == ThreadState::gpu) span.waker = 0;
     span.stack = wait.native.frames.empty() ? 0 : stack_of(wait.native);
     span.python_stack = stack_of(wait.python);
   }

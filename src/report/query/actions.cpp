@@ -63,7 +63,7 @@ const char* advice_to_caller(Bound bound, const char* to_writer) {
          "replace it.";
 }
 
-void add_waits(const GpuTime& time, std::vector<Action>& actions) {
+void add_waits(const GpuTime& time, const statistics::IdleTime& idle, std::vector<Action>& actions) {
   const std::string cure =
       time.in_graph_calls > 0
           ? "Launch the next graph before waiting for the last, and put more of the step into it."
@@ -72,7 +72,9 @@ void add_waits(const GpuTime& time, std::vector<Action>& actions) {
                      cure + " Tracing adds to this wait."});
   actions.push_back(
       {"gpu_idle", time.pauses, "The GPU pauses for 1 ms or more at a time",
-       "Overlap the host's work, such as loading data, with the GPU's. --sample says where it is."});
+       !idle.causes.empty()
+           ? advice_for(idle)
+           : "Overlap the host's work, such as loading data, with the GPU's. --sample says where it is."});
   actions.push_back({"copies", time.copies, "Copies and memsets run with no kernel beside them",
                      "Keep data on the GPU, or copy from pinned memory on a stream of its own."});
 }
@@ -95,7 +97,7 @@ std::map<std::string_view, Action> actions_of_rules(const View& view) {
 
 std::vector<Action> choose_actions(const View& view, const Ranking& whole) {
   std::vector<Action> actions;
-  if (whole.gpu_time) add_waits(*whole.gpu_time, actions);
+  if (whole.gpu_time) add_waits(*whole.gpu_time, whole.idle, actions);
   if (const Chains& chains = whole.chains;
       chains.launches >= kLeastShortLaunches && chains.ns >= whole.short_ns / 2) {
     actions.push_back(

@@ -4,6 +4,17 @@
 #include <filesystem>
 
 namespace kprof::statistics {
+namespace {
+
+// Not one of the wrappers that Python's libraries put around what the user calls.
+bool is_public(const store::Frame& frame) {
+  if (!frame.file.ends_with(".py")) return true;
+  const std::string_view name = std::string_view(frame.function).substr(frame.function.rfind('.') + 1);
+  return frame.function.find("<locals>") == std::string::npos &&
+         (!name.starts_with('_') || name.ends_with("__"));
+}
+
+}  // namespace
 
 void HostSelection::each_span(const Visitor<store::ThreadSpan>& visit) const {
   whole.each_span([&](store::ThreadSpan span) {
@@ -38,7 +49,8 @@ Place place_of(const store::Host& host, Id stack) {
   if (frames.empty()) return {};
   const auto own = std::ranges::find_if(frames, store::is_users_own);
   if (own == frames.end() || own == frames.begin()) return {frames.front()};
-  return {*own, name_of(own[-1])};
+  const auto callee = std::find_if(std::reverse_iterator(own), frames.rend(), is_public);
+  return {*own, name_of(callee != frames.rend() ? *callee : own[-1])};
 }
 
 std::string describe(const Place& place) {

@@ -85,8 +85,10 @@ class Causes {
 
   std::string waker_of(const Sum& sum) const {
     if (sum.wakers.empty()) return "";
-    if (const auto [id, time] = heaviest(sum.wakers); 5 * time >= 4 * sum.time)
-      return fmt::format("{} ({})", host_.threads.at(id).name, host_.threads.at(id).tid);
+    if (const auto [id, time] = heaviest(sum.wakers); 5 * time >= 4 * sum.time) {
+      const store::HostThread& waker = host_.threads.at(id);
+      return fmt::format("{} ({} {})", waker.name, waker.tid == waker.pid ? "process" : "thread", waker.tid);
+    }
     std::map<std::string, Nanoseconds> by_name;
     for (const auto& [id, time] : sum.wakers) by_name[host_.threads.at(id).name] += time;
     const auto [name, time] = heaviest(by_name);

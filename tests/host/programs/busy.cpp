@@ -1,5 +1,6 @@
 // Spends known times in known functions, and prints what it measured itself, as JSON.
 
+#include <alloca.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/socket.h>
@@ -33,7 +34,13 @@ KEPT void spin(long long nanoseconds) {
   }
 }
 
-KEPT void heavy() { spin(600'000'000); }
+// Alignment and a varying size make GCC realign the stack, as it does in PyTorch's vector code.
+KEPT void heavy() {
+  alignas(64) volatile char aligned = 1;
+  *static_cast<volatile char*>(alloca(aligned)) = 0;
+  spin(600'000'000);
+}
+
 KEPT void light() { spin(200'000'000); }
 
 template <class Wait>

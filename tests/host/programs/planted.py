@@ -54,6 +54,10 @@ if CAUSE == "loader":
 
     batches = iter(torch.utils.data.DataLoader(SlowSamples(), num_workers=2, multiprocessing_context=forks))
     next(batches)
+if CAUSE == "module":
+    import torch
+
+    layer, inputs = torch.nn.Linear(512, 512), torch.ones(512, 512)
 if CAUSE == "cores":
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     for _ in range(2):
@@ -77,6 +81,8 @@ def wait():
         queue.get(timeout=60)  # queue
     elif CAUSE == "loader":
         next(batches)  # loader
+    elif CAUSE == "module":
+        layer(inputs)  # module
     else:
         work(0.03)
 
