@@ -9,6 +9,7 @@
 
 #include "agent/agent.h"
 #include "agent/blocks.h"
+#include "agent/host/imports.h"
 #include "agent/host/threads.h"
 #include "agent/libraries.h"
 #include "agent/opencl/layer.h"
@@ -117,6 +118,7 @@ extern "C" __attribute__((visibility("default"))) cl_int clGetLayerInfo(cl_layer
 extern "C" __attribute__((visibility("default"))) cl_int
 clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
             const cl_icd_dispatch** layer_dispatch_ret) {
+  kprof::agent::keep_loaded(__builtin_return_address(0));
   *num_entries_ret = std::min<cl_uint>(num_entries, sizeof(cl_icd_dispatch) / sizeof(void*));
   *layer_dispatch_ret = kprof::agent::opencl::stand_before(*target_dispatch, num_entries);
   return *layer_dispatch_ret != nullptr ? CL_SUCCESS : CL_INVALID_OPERATION;
@@ -125,9 +127,13 @@ clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint
 // Returns what `asker` is to get for the function that it has looked up in a vendor's library.
 extern "C" __attribute__((visibility("default"))) void* kprof_meet_vendor(const char* name, void* function,
                                                                           const void* asker) {
-  if (name[0] == '_')
-    return kprof::agent::opengl::stand_before(function, std::string_view(name) == "__egl_Main");
-  kprof::agent::opencl::enter_vendor(function, asker);
+  using namespace kprof::agent;
+  const bool is_opengl = name[0] == '_';
+  if (!is_opengl && !opencl::is_loader_without_layers(asker)) return function;
+  keep_loaded(asker);
+  keep_loaded(function);
+  if (is_opengl) return opengl::stand_before(function, std::string_view(name) == "__egl_Main");
+  opencl::enter_vendor(function);
   return function;
 }
 

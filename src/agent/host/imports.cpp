@@ -1,5 +1,6 @@
 #include "agent/host/imports.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
 
@@ -84,6 +85,8 @@ void redirect(const dl_phdr_info& library, std::span<const Redirection> redirect
 }
 
 }  // namespace
+
+void keep_loaded(const void* code) { dlopen(module_at(code).path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE); }
 
 void overwrite(void** word, void* value) {
   const auto address = reinterpret_cast<std::uintptr_t>(word);

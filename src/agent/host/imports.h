@@ -10,6 +10,9 @@ namespace kprof::agent {
 // Looks at the libraries whose file names start with `library`. The words may be in read-only memory.
 std::vector<void**> imports_of_variable(std::string_view library, std::string_view variable);
 
+// From here on, dlclose leaves the library with that code in place.
+void keep_loaded(const void* code);
+
 // Also in read-only memory. A word that cannot be written is left as it is.
 void overwrite(void** word, void* value);
 

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "agent/opencl/queues.h"
+#include "agent/origin/journal.h"
 
 namespace kprof::agent::opencl {
 namespace {
@@ -69,6 +70,7 @@ cl_int get_queue_info(cl_command_queue queue, cl_command_queue_info what, std::s
     if (size != nullptr) *size = bytes;
     return CL_SUCCESS;
   }
+  if (what == CL_QUEUE_REFERENCE_COUNT) queues.count_references(nullptr, [] {});
   const cl_int error = next.clGetCommandQueueInfo(queue, what, room, value, size);
   if (asked && what == CL_QUEUE_PROPERTIES && error == CL_SUCCESS && value != nullptr)
     *static_cast<cl_command_queue_properties*>(value) &=
@@ -77,9 +79,13 @@ cl_int get_queue_info(cl_command_queue queue, cl_command_queue_info what, std::s
 }
 
 cl_int get_event_info(cl_event event, cl_event_info what, std::size_t room, void* value, std::size_t* size) {
-  const cl_int error = next.clGetEventInfo(event, what, room, value, size);
-  if (what == CL_EVENT_REFERENCE_COUNT && error == CL_SUCCESS && value != nullptr && queues.holds(event))
+  cl_int error = CL_SUCCESS;
+  const auto ask = [&] { error = next.clGetEventInfo(event, what, room, value, size); };
+  if (what != CL_EVENT_REFERENCE_COUNT || value == nullptr) {
+    ask();
+  } else if (queues.count_references(event, ask) && error == CL_SUCCESS) {
     --*static_cast<cl_uint*>(value);
+  }
   return error;
 }
 
@@ -91,6 +97,9 @@ cl_int get_profiling_info(cl_event event, cl_profiling_info what, std::size_t ro
   if (queues.asked_for(queue)) return CL_PROFILING_INFO_NOT_AVAILABLE;
   return next.clGetEventProfilingInfo(event, what, room, value, size);
 }
+
+std::uint64_t bytes_in(std::size_t size) { return size; }
+std::uint64_t bytes_in(const std::size_t* region) { return region[0] * region[1] * region[2]; }
 
 enum class Role { plain, wait, kernel, transfer };
 
@@ -113,9 +122,12 @@ struct Hook<kEntry, kRole, kSizeAt, Result (*)(Arguments...)> {
     cl_int* error = &own_error;
     cl_event own_event = nullptr;
     if constexpr (kWritesError) error = provide(std::get<sizeof...(Arguments) - 1>(arguments), &own_error);
-    // What the program lets go of must not live on in a finished command.
-    if constexpr (kRole == Role::wait) queues.drain();
     ApiCall traced(Api::opencl, name);
+    // What the program lets go of must not live on in a finished command.
+    if constexpr (kRole == Role::wait) {
+      queues.drain_fronts();
+      traced.start = now();
+    }
     if constexpr (kQueuesWork) {
       if (traced.is_recorded()) provide(std::get<cl_event*>(arguments), &own_event);
     }
@@ -129,7 +141,7 @@ struct Hook<kEntry, kRole, kSizeAt, Result (*)(Arguments...)> {
       if constexpr (kQueuesWork) {
         if (traced.is_recorded() && *error == CL_SUCCESS) follow(traced, arguments, own_event != nullptr);
       }
-      if constexpr (kRole != Role::plain) queues.drain();
+      if constexpr (kRole != Role::plain) queues.drain_fronts();
       return result;
     }
   }
@@ -148,11 +160,10 @@ struct Hook<kEntry, kRole, kSizeAt, Result (*)(Arguments...)> {
                             traced.start,
                             traced.end};
     if (!is_own_event) next.clRetainEvent(command.event);
-    if constexpr (kSizeAt != 0) command.bytes = std::get<kSizeAt>(arguments);
-    if constexpr (kRole == Role::kernel) {
-      command.kind = ApiWorkKind::kernel;
+    if constexpr (kSizeAt != 0) command.bytes = bytes_in(std::get<kSizeAt>(arguments));
+    if constexpr (kRole == Role::kernel) command.kind = ApiWorkKind::kernel;
+    if constexpr ((std::is_same_v<Arguments, cl_kernel> || ...))
       command.name = name_of_kernel(std::get<cl_kernel>(arguments));
-    }
     queues.add(std::get<0>(arguments), std::move(command));
   }
 };

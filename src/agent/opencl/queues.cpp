@@ -1,24 +1,40 @@
 #include "agent/opencl/queues.h"
 
+#include <pthread.h>
+
 #include <utility>
 
 namespace kprof::agent::opencl {
 namespace {
 
-// For another thread's drain, which a signal may have stopped.
+// For another thread's drain, which may be within a callback of the program's.
 constexpr std::chrono::seconds kLongestWait{1};
 
 }  // namespace
 
+Queues::Queues(const cl_icd_dispatch& next) : next_(next) {
+  static Queues* const only = this;
+  pthread_atfork([] { only->mutex_.lock(); }, [] { only->mutex_.unlock(); },
+                 [] {
+                   only->forget_commands();
+                   only->draining_ = new std::recursive_timed_mutex;
+                   only->is_draining_ = false;
+                   only->mutex_.unlock();
+                 });
+}
+
+void Queues::forget_commands() {
+  for (const std::shared_ptr<Queue>& queue : std::exchange(busy_, {})) queue->commands.clear();
+}
+
 void Queues::add(cl_command_queue queue, cl_device_id device, std::optional<Properties> asked) {
   std::array<char, 256> name{};
   next_.clGetDeviceInfo(device, CL_DEVICE_NAME, name.size() - 1, name.data(), nullptr);
-  Tracer* tracer = Tracer::of_this_process();
+  cl_command_queue_properties flags = 0;
+  next_.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof flags, &flags, nullptr);
   const std::lock_guard lock(mutex_);
-  queues_[queue] = std::make_shared<Queue>(Queue{++last_number_, name.data(), std::move(asked)});
-  if (tracer == nullptr || std::exchange(tracer_, tracer) == tracer) return;
-  tracer->add(*this);
-  Tracer::finish_first_at_exit();
+  queues_[queue] = std::make_shared<Queue>(Queue{++last_number_, name.data(), std::move(asked),
+                                                 (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0});
 }
 
 std::optional<Queues::Properties> Queues::asked_for(cl_command_queue queue) const {
@@ -28,6 +44,7 @@ std::optional<Queues::Properties> Queues::asked_for(cl_command_queue queue) cons
 }
 
 void Queues::add(cl_command_queue queue, Command command) {
+  Tracer* tracer = Tracer::of_this_process();
   const std::lock_guard lock(mutex_);
   // An extension's function makes a queue unseen.
   std::shared_ptr<Queue>& own = queues_[queue];
@@ -35,36 +52,57 @@ void Queues::add(cl_command_queue queue, Command command) {
   held_.insert(command.event);
   own->commands.push_back(std::move(command));
   busy_.insert(own);
+  if (tracer == nullptr || std::exchange(tracer_, tracer) == tracer) return;
+  tracer->add(*this);
+  Tracer::finish_first_at_exit();
 }
 
-bool Queues::holds(cl_event event) const {
+bool Queues::count_references(cl_event event, const std::function<void()>& count) {
+  const std::unique_lock draining(*draining_, kLongestWait);
+  if (draining) drain_all(event == nullptr);
+  count();
   const std::lock_guard lock(mutex_);
   return held_.contains(event);
 }
 
+void Queues::drain_fronts() {
+  if (const std::unique_lock draining(*draining_, std::try_to_lock); draining) drain_all(false);
+}
+
+// Once the process is ending, OpenCL may be gone, unless the program itself still calls it.
 void Queues::drain() {
-  const std::unique_lock draining(draining_, std::try_to_lock);
-  if (!draining) return;
+  if (const std::unique_lock draining(*draining_, std::try_to_lock); draining && !is_stopped_)
+    drain_all(true);
+}
+
+void Queues::drain_all(bool is_thorough) {
+  if (std::exchange(is_draining_, true)) return;
   std::unique_lock lock(mutex_);
   const std::vector queues(busy_.begin(), busy_.end());
   lock.unlock();
-  for (const std::shared_ptr<Queue>& queue : queues) drain(*queue);
+  for (const std::shared_ptr<Queue>& queue : queues) drain(*queue, is_thorough && !queue->is_in_order);
   lock.lock();
   std::erase_if(busy_, [](const std::shared_ptr<Queue>& queue) { return queue->commands.empty(); });
+  is_draining_ = false;
 }
 
-void Queues::drain(Queue& queue) {
-  for (std::unique_lock lock(mutex_); !queue.commands.empty();) {
-    const Command& command = queue.commands.front();
-    cl_event event = command.event;
+void Queues::drain(Queue& queue, bool is_thorough) {
+  std::unique_lock lock(mutex_);
+  auto command = queue.commands.begin();
+  for (std::size_t left = queue.commands.size(); left > 0; --left) {
+    cl_event event = command->event;
     lock.unlock();
     cl_int status = CL_COMPLETE;
     next_.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-    if (status > CL_COMPLETE) return;
-    record(queue, command);
+    if (status > CL_COMPLETE && !is_thorough) return;
+    if (status <= CL_COMPLETE) record(queue, *command);
     lock.lock();
+    if (status > CL_COMPLETE) {
+      ++command;
+      continue;
+    }
     held_.erase(event);
-    queue.commands.pop_front();
+    command = queue.commands.erase(command);
     lock.unlock();
     next_.clReleaseEvent(event);
     lock.lock();
@@ -93,14 +131,14 @@ void Queues::record(Queue& queue, const Command& command) const {
 }
 
 void Queues::stop() {
-  // OpenCL is torn down next, so nothing may call it again.
-  if (!draining_.try_lock_for(kLongestWait)) return;
+  const std::unique_lock draining(*draining_, kLongestWait);
+  if (!draining || is_draining_) return;
+  is_stopped_ = true;
+  drain_all(true);
   std::unique_lock lock(mutex_);
-  const auto queues = std::exchange(busy_, {});
-  lock.unlock();
-  for (const std::shared_ptr<Queue>& queue : queues) drain(*queue);
-  lock.lock();
-  const std::size_t unfinished = held_.size();
+  std::size_t unfinished = 0;
+  for (const std::shared_ptr<Queue>& queue : busy_) unfinished += queue->commands.size();
+  forget_commands();
   lock.unlock();
   count_untimed_work(unfinished);
 }

@@ -2,7 +2,8 @@
 
 #include <CL/cl_icd.h>
 
-#include <deque>
+#include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -27,15 +28,20 @@ class Queues : public EventSource {
     std::uint64_t call_end;
   };
 
-  explicit Queues(const cl_icd_dispatch& next) : next_(next) {}
+  // There is only one.
+  explicit Queues(const cl_icd_dispatch& next);
 
   // `asked` is given if kprof turned profiling on, and holds the list that the program passed.
   void add(cl_command_queue queue, cl_device_id device, std::optional<Properties> asked);
   std::optional<Properties> asked_for(cl_command_queue queue) const;
   void add(cl_command_queue queue, Command command);
-  bool holds(cl_event event) const;
+  // Lets go of what has ended, and calls `count` while nothing more can go. Says whether it holds the event,
+  // which is null when another object is counted.
+  bool count_references(cl_event event, const std::function<void()>& count);
 
-  // Records the commands that have ended.
+  // Records the commands that have ended, up to each queue's first that has not.
+  void drain_fronts();
+  // The same, and those behind it in a queue that is out of order.
   void drain() override;
   void stop() override;
 
@@ -44,16 +50,21 @@ class Queues : public EventSource {
     std::int32_t number;
     std::string device;
     std::optional<Properties> asked;
+    bool is_in_order = true;
     std::optional<std::uint64_t> to_host_clock;
-    std::deque<Command> commands;
+    std::list<Command> commands;
   };
 
-  void drain(Queue& queue);
+  void drain_all(bool is_thorough);
+  void drain(Queue& queue, bool is_thorough);
+  void forget_commands();
   void record(Queue& queue, const Command& command) const;
 
   const cl_icd_dispatch& next_;
   mutable std::mutex mutex_;
-  std::timed_mutex draining_;
+  std::recursive_timed_mutex* draining_ = new std::recursive_timed_mutex;  // a forked child gets a new one
+  bool is_draining_ = false;  // releasing an event may call the program back
+  bool is_stopped_ = false;
   const Tracer* tracer_ = nullptr;
   std::int32_t last_number_ = 0;
   std::map<cl_command_queue, std::shared_ptr<Queue>> queues_;

@@ -1,7 +1,5 @@
 #include "agent/opencl/vendors.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -14,6 +12,7 @@
 
 #include "agent/host/imports.h"
 #include "agent/opencl/layer.h"
+#include "common/base/loaded_module.h"
 
 namespace kprof::agent::opencl {
 namespace {
@@ -98,21 +97,17 @@ void enter(cl_platform_id platform, const cl_icd_dispatch& hooks) {
   }
 }
 
+}  // namespace
+
 bool is_loader_without_layers(const void* code) {
-  Dl_info library{};
-  if (dladdr(code, &library) == 0 ||
-      !std::filesystem::path(library.dli_fname).filename().string().starts_with("libOpenCL")) {
-    return false;
-  }
+  const std::filesystem::path library = module_at(code).path;
+  if (!library.filename().string().starts_with("libOpenCL")) return false;
   std::ostringstream bytes;
-  bytes << std::ifstream(library.dli_fname).rdbuf();
+  bytes << std::ifstream(library).rdbuf();
   return bytes.view().find("OPENCL_LAYERS") == std::string_view::npos;
 }
 
-}  // namespace
-
-void enter_vendor(void* find_extension, const void* asker) {
-  if (!is_loader_without_layers(asker)) return;
+void enter_vendor(void* find_extension) {
   static const cl_icd_dispatch* const hooks = stand_before(routes(), sizeof(cl_icd_dispatch) / sizeof(void*));
   const auto list = reinterpret_cast<cl_int (*)(cl_uint, cl_platform_id*, cl_uint*)>(
       reinterpret_cast<void* (*)(const char*)>(find_extension)("clIcdGetPlatformIDsKHR"));

@@ -4,7 +4,8 @@
 
 namespace kprof::agent::opencl {
 
-// `asker` is the code that has looked the vendor's clGetExtensionFunctionAddress up.
-void enter_vendor(void* find_extension, const void* asker);
+bool is_loader_without_layers(const void* code);
+// Takes the vendor's clGetExtensionFunctionAddress.
+void enter_vendor(void* find_extension);
 
 }  // namespace kprof::agent::opencl

@@ -1,9 +1,9 @@
 #include "agent/opengl/functions.h"
 
 #include <cstring>
-#include <optional>
 #include <utility>
 
+#include "agent/opengl/context.h"
 #include "agent/origin/journal.h"
 
 namespace kprof::agent::opengl {
@@ -18,13 +18,23 @@ enum class Role {
   pop,
   begin_list,
   end_list,
+  use_query,
+  wait,
   swap,
   make_current,
-  leave
+  release_thread,
+  terminate,
+  destroy
 };
 
-// By how their names begin. The first that fits counts.
-constexpr auto kRoles = std::to_array<std::pair<std::string_view, Role>>({
+struct Kind {
+  std::string_view start;  // of its name
+  Role role;
+  std::size_t object_at = 0;  // the place of the query, drawable or context among its arguments
+};
+
+// The first that fits counts.
+constexpr auto kKinds = std::to_array<Kind>({
     {"glDrawArrays", Role::draw},
     {"glDrawElements", Role::draw},
     {"glDrawRangeElements", Role::draw},
@@ -37,163 +47,127 @@ constexpr auto kRoles = std::to_array<std::pair<std::string_view, Role>>({
     {"glClearTex", Role::transfer},
     {"glBlit", Role::transfer},
     {"glCopy", Role::transfer},
+    {"glDrawPixels", Role::transfer},
     {"glReadPixels", Role::transfer},
+    {"glReadnPixels", Role::transfer},
     {"glGenerateMipmap", Role::transfer},
+    {"glGenerateTextureMipmap", Role::transfer},
     {"glPushDebugGroup", Role::push},
     {"glPopDebugGroup", Role::pop},
     {"glNewList", Role::begin_list},
     {"glEndList", Role::end_list},
-    {"eglSwapBuffers", Role::swap},
-    {"glXSwapBuffers", Role::swap},
-    {"eglMakeCurrent", Role::make_current},
-    {"glXMakeCurrent", Role::make_current},
-    {"glXMakeContextCurrent", Role::make_current},
-    {"eglReleaseThread", Role::leave},
-    {"eglTerminate", Role::leave},
-    {"eglDestroyContext", Role::leave},
-    {"glXDestroyContext", Role::leave},
+    {"glBeginQueryIndexed", Role::use_query, 2},
+    {"glBeginQuery", Role::use_query, 1},
+    {"glBeginOcclusionQuery", Role::use_query},
+    {"glQueryCounter", Role::use_query},
+    {"glFinish", Role::wait},
+    {"glClientWaitSync", Role::wait},
+    {"eglSwapBuffers", Role::swap, 1},
+    {"glXSwapBuffers", Role::swap, 1},
+    {"eglMakeCurrent", Role::make_current, 3},
+    {"glXMakeCurrent", Role::make_current, 2},
+    {"glXMakeContextCurrent", Role::make_current, 3},
+    {"eglReleaseThread", Role::release_thread},
+    {"eglTerminate", Role::terminate},
+    {"eglDestroyContext", Role::destroy, 1},
+    {"glXDestroyContext", Role::destroy, 1},
 });
 
-constexpr std::size_t kDeepestGroup = 256;
-
-std::optional<Role> role_of(std::string_view name) {
-  if (name == "glClear") return Role::transfer;
-  for (const auto& [start, role] : kRoles) {
-    if (name.starts_with(start)) return role;
+std::optional<Kind> kind_of(std::string_view name) {
+  if (name == "glClear") return Kind{name, Role::transfer};
+  for (const Kind& kind : kKinds) {
+    if (name.starts_with(kind.start)) return kind;
   }
   // libglvnd calls the window system's other functions for its own ends.
-  return name.starts_with("gl") && !name.starts_with("glX") ? std::optional(Role::plain) : std::nullopt;
+  if (!name.starts_with("gl") || name.starts_with("glX")) return std::nullopt;
+  return Kind{name, Role::plain};
 }
 
-struct Group {
-  std::string name;
-  std::uint32_t correlation;  // 0 unless it is recorded
-  std::uint64_t start;
-  unsigned mark;
-};
+std::string message_in(const Arguments& arguments) {
+  const auto length = static_cast<std::int32_t>(arguments.integers[2]);
+  const auto* text = reinterpret_cast<const char*>(arguments.integers[3]);
+  if (text == nullptr) return "";
+  return length < 0 ? std::string(text) : std::string(text, strnlen(text, length));
+}
 
-struct Thread {
-  std::uint64_t context = 0;
-  std::optional<Timer> timer;
-  bool is_in_list = false;  // where a query would be compiled into it
-  std::vector<Group> groups;
-  std::uint64_t last_swap = 0;
-
-  void leave_context() {
-    timer.reset();
-    for (Group& group : groups) group.mark = 0;
-  }
-};
-
-// Exit handlers run after a thread's own objects are gone, so it is freed only as its context is released.
-thread_local Thread* current = nullptr;
-
-// Only its own thread can ask a context for results.
-class Source : public EventSource {
- public:
-  void drain() override {}
-  void stop() override {
-    if (current != nullptr) current->leave_context();
-    count_untimed_work(Timer::outstanding());
-  }
-};
+// Asking would raise an error in some profiles.
+bool opens_list(const Arguments& arguments) {
+  constexpr unsigned kCompile = 0x1300;
+  constexpr unsigned kCompileAndExecute = 0x1301;
+  const auto mode = static_cast<unsigned>(arguments.integers[1]);
+  return static_cast<unsigned>(arguments.integers[0]) != 0 &&
+         (mode == kCompile || mode == kCompileAndExecute);
+}
 
 class Function : public Interceptor {
  public:
-  Function(std::string name, void* function, FindFunction find, Role role)
-      : name_(std::move(name)), function_(function), find_(find), role_(role) {}
+  Function(std::string name, void* function, FindFunction find, const Kind& kind)
+      : name_(std::move(name)),
+        function_(function),
+        find_(find),
+        role_(kind.role),
+        object_at_(kind.object_at) {}
 
   Result intercept(const Arguments& arguments) override {
     ApiCall call(Api::opengl, name_);
+    Context* context = role_ != Role::plain ? Context::current() : nullptr;
+    const std::uint64_t object = arguments.integers[object_at_];
     unsigned mark = 0;
-    if (role_ != Role::plain) {
-      mark = prepare(call, arguments);
+    if (context != nullptr) {
+      mark = prepare(*context, call, object);
       call.start = now();
     }
     const Result result = forward(function_, arguments);
     call.finish();
-    if (role_ != Role::plain) conclude(call, arguments, mark);
+    if (context != nullptr) conclude(*context, call, arguments, mark);
+    if (role_ == Role::swap) end_frame(object, call);
+    if (role_ == Role::destroy) Context::forget(object);
+    if (role_ == Role::release_thread) Context::enter(0, false);
+    if (role_ == Role::make_current && static_cast<unsigned>(result.integer) != 0)
+      Context::enter(object, name_.starts_with("glX"));
     return result;
   }
 
  private:
   bool is_work() const { return role_ >= Role::draw && role_ <= Role::transfer; }
 
-  unsigned prepare(const ApiCall& call, const Arguments& arguments) const {
-    if (current == nullptr) current = new Thread;
-    Thread& thread = *current;
-    if (role_ == Role::make_current) {
-      const std::uint64_t context = arguments.integers[name_ == "glXMakeCurrent" ? 2 : 3];
-      if (std::exchange(thread.context, context) != context) thread.leave_context();
-    }
-    if (role_ == Role::leave) thread.leave_context();
-    if (!call.is_recorded() || thread.is_in_list || (!is_work() && role_ != Role::push)) return 0;
-    if (!thread.timer) start_timer(*call.tracer);
-    return thread.timer->mark();
+  unsigned prepare(Context& context, const ApiCall& call, std::uint64_t object) const {
+    // It may never be current again.
+    const bool is_leaving = role_ == Role::make_current ? object != context.handle
+                            : role_ == Role::destroy    ? object == context.handle
+                                                        : role_ > Role::make_current;
+    if (is_leaving && context.is_alive()) context.finish();
+    if (role_ == Role::use_query) context.give_up(static_cast<unsigned>(object));
+    const bool is_timed = call.is_recorded() && !context.is_in_list && (is_work() || role_ == Role::push);
+    return is_timed ? context.mark(*call.tracer, find_) : 0;
   }
 
-  void start_timer(Tracer& tracer) const {
-    static std::atomic<const Tracer*> served = nullptr;
-    current->timer.emplace(find_);
-    if (served.exchange(&tracer) == &tracer) return;
-    tracer.add(*new Source);
-    Tracer::finish_first_at_exit();
-  }
-
-  void conclude(const ApiCall& call, const Arguments& arguments, unsigned mark) const {
-    Thread& thread = *current;
-    if (is_work() && call.is_recorded() && !thread.is_in_list) {
+  void conclude(Context& context, const ApiCall& call, const Arguments& arguments, unsigned mark) const {
+    if (is_work() && call.is_recorded() && !context.is_in_list) {
       const ApiWorkKind kind = role_ == Role::draw       ? ApiWorkKind::draw
                                : role_ == Role::dispatch ? ApiWorkKind::dispatch
                                                          : ApiWorkKind::transfer;
-      thread.timer->add(mark, {kind, name_, call.correlation});
+      context.add(mark, {kind, name_, call.correlation});
     }
-    if (role_ == Role::push && thread.groups.size() < kDeepestGroup)
-      thread.groups.push_back(
-          {message_in(arguments), call.is_recorded() ? call.correlation : 0, call.start, mark});
-    if (role_ == Role::pop && !thread.groups.empty()) pop(call);
-    if (role_ == Role::begin_list || role_ == Role::end_list) thread.is_in_list = role_ == Role::begin_list;
-    if (role_ == Role::swap) end_frame(call);
-    if (thread.context == 0 && !thread.timer && thread.groups.empty() && role_ >= Role::make_current)
-      delete std::exchange(current, nullptr);
-  }
-
-  static std::string message_in(const Arguments& arguments) {
-    const auto length = static_cast<std::int32_t>(arguments.integers[2]);
-    const auto* text = reinterpret_cast<const char*>(arguments.integers[3]);
-    if (text == nullptr) return "";
-    return length < 0 ? std::string(text) : std::string(text, strnlen(text, length));
-  }
-
-  static void pop(const ApiCall& call) {
-    const Group group = std::move(current->groups.back());
-    current->groups.pop_back();
-    if (group.correlation == 0) return;
-    record_work({group.start, call.end, 0, Api::opengl, ApiWorkKind::host_group, 0, group.correlation, 0,
-                 this_thread()},
-                group.name, "");
-    if (group.mark != 0 && !current->is_in_list)
-      current->timer->add(group.mark, {ApiWorkKind::group, group.name, group.correlation});
-  }
-
-  static void end_frame(const ApiCall& call) {
-    const std::uint64_t start = std::exchange(current->last_swap, call.is_recorded() ? call.end : 0);
-    if (start != 0 && call.is_recorded())
-      record_work({start, call.end, 0, Api::opengl, ApiWorkKind::frame, 0, 0, 0, this_thread()}, "Frame", "");
-    if (current->timer) current->timer->collect();
+    if (role_ == Role::push) context.push(message_in(arguments), call, mark);
+    if (role_ == Role::pop) context.pop(call);
+    if (role_ == Role::begin_list) context.is_in_list |= opens_list(arguments);
+    if (role_ == Role::end_list) context.is_in_list = false;
+    if ((role_ == Role::wait || role_ == Role::swap) && context.is_alive()) context.collect();
   }
 
   std::string name_;
   void* function_;
   FindFunction find_;
   Role role_;
+  std::size_t object_at_;
 };
 
 }  // namespace
 
 Interceptor* new_interceptor(const std::string& name, void* function, FindFunction find) {
-  const std::optional<Role> role = role_of(name);
-  return role ? new Function(name, function, find, *role) : nullptr;
+  const std::optional<Kind> kind = kind_of(name);
+  return kind ? new Function(name, function, find, *kind) : nullptr;
 }
 
 }  // namespace kprof::agent::opengl

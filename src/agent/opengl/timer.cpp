@@ -22,8 +22,6 @@ constexpr std::size_t kCollectEvery = 1024;
 constexpr std::size_t kMostPending = 16 * kCollectEvery;
 constexpr std::uint64_t kClockInterval = 1'000'000'000;
 
-std::atomic<std::uint64_t> all_pending = 0;
-
 std::string_view text_of(const char* text) { return text != nullptr ? text : ""; }
 
 // 33 for "3.3.0 NVIDIA", and 32 for "OpenGL ES 3.2 Mesa".
@@ -40,19 +38,29 @@ Timer::Timer(FindFunction find) : find_(find) {
   device_ = text_of(call<const char*>(find("glGetString"), kRenderer));
   const bool is_embedded = version.starts_with("OpenGL ES");
   if (number_in(version) < 30) return;
-  if (is_embedded ? !has_extension("GL_EXT_disjoint_timer_query") : number_in(version) < 33) return;
+  if (is_embedded ? !has_extension("GL_EXT_disjoint_timer_query")
+                  : number_in(version) < 33 && !has_extension("GL_ARB_timer_query")) {
+    return;
+  }
   query_counter_ = find(is_embedded ? "glQueryCounterEXT" : "glQueryCounter");
   get_result_ = find(is_embedded ? "glGetQueryObjectui64vEXT" : "glGetQueryObjectui64v");
   has_query_buffer_ =
       !is_embedded && (number_in(version) >= 44 || has_extension("GL_ARB_query_buffer_object"));
 }
 
-Timer::~Timer() {
-  collect(0);
-  if (!queries_.empty()) call(find_("glDeleteQueries"), static_cast<int>(queries_.size()), queries_.data());
+bool Timer::has_its_queries() const {
+  return latest_ == 0 || call<std::uint8_t>(find_("glIsQuery"), latest_) != 0;
 }
 
-std::uint64_t Timer::outstanding() { return all_pending; }
+void Timer::delete_queries() {
+  collect(0);
+  const std::vector all(queries_.begin(), queries_.end());
+  call(find_("glDeleteQueries"), static_cast<int>(all.size()), all.data());
+  queries_.clear();
+  spare_.clear();
+  pending_.clear();
+  latest_ = 0;
+}
 
 bool Timer::has_extension(std::string_view name) const {
   int count = 0;
@@ -69,19 +77,19 @@ unsigned Timer::mark() {
   if (spare_.empty()) {
     spare_.resize(kQueriesAtOnce);
     call(find_("glGenQueries"), kQueriesAtOnce, spare_.data());
-    queries_.insert(queries_.end(), spare_.begin(), spare_.end());
+    queries_.insert(spare_.begin(), spare_.end());
   }
-  const unsigned query = spare_.back();
+  latest_ = spare_.back();
   spare_.pop_back();
-  if (query != 0) call(query_counter_, query, kTimestamp);  // a lost context makes none
-  return query;
+  if (latest_ != 0) call(query_counter_, latest_, kTimestamp);  // a lost context makes none
+  return latest_;
 }
 
 void Timer::add(unsigned start, Work work) {
   const unsigned end = start != 0 ? mark() : 0;
   if (end == 0) return count_untimed_work(1);
   pending_.push_back({start, end, std::move(work)});
-  ++all_pending;
+  ++outstanding;
   if (pending_.size() % kCollectEvery == 0) collect(kMostPending);
 }
 
@@ -102,8 +110,10 @@ void Timer::collect(std::size_t most_left) {
   // With a buffer bound, results would be written into it.
   int buffer = 0;
   if (has_query_buffer_) call(find_("glGetIntegerv"), kQueryBufferBinding, &buffer);
+  // One that another context has deleted could not be bound again.
+  if (buffer != 0 && call<std::uint8_t>(find_("glIsBuffer"), buffer) == 0) return;
   if (buffer != 0) call(find_("glBindBuffer"), kQueryBuffer, 0);
-  for (; !pending_.empty(); pending_.pop_front(), --all_pending) {
+  for (; !pending_.empty(); pending_.pop_front(), --outstanding) {
     const auto& [first, last, work] = pending_.front();
     if (pending_.size() <= most_left && result(last, kResultAvailable) == 0) break;
     const std::uint64_t start = result(first, kQueryResult);

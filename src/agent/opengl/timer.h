@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "agent/trace/api_call.h"
 
@@ -8,8 +9,8 @@ namespace kprof::agent::opengl {
 
 using FindFunction = void* (*)(const char* name);
 
-// Times work with timestamp queries, in the calling thread's context while that stays current. It raises no
-// error of OpenGL's, and leaves its state as it was.
+// Times work with timestamp queries, in one context, which must be current. It raises no error of OpenGL's,
+// and leaves its state as it was.
 class Timer {
  public:
   struct Work {
@@ -21,18 +22,21 @@ class Timer {
   // `find` gives the vendor's own functions.
   explicit Timer(FindFunction find);
   Timer(Timer&&) = delete;
-  // Waits for the results.
-  ~Timer();
 
-  // Of all threads: the work that has no result yet.
-  static std::uint64_t outstanding();
+  // Of all contexts: the work that has no result yet.
+  static inline std::atomic<std::uint64_t> outstanding = 0;
 
   // Marks this point among the commands; 0 if the context has no timer queries.
   unsigned mark();
   // The work ends here.
   void add(unsigned start, Work work);
-  // Records the work whose results have come.
-  void collect() { collect(SIZE_MAX); }
+  // Records the work whose results have come, and waits until no more than `most_left` lack theirs.
+  void collect(std::size_t most_left);
+
+  bool owns(unsigned query) const { return queries_.contains(query); }
+  bool has_its_queries() const;
+  // Waits for the results. Earlier marks become void.
+  void delete_queries();
 
  private:
   struct Pending {
@@ -46,8 +50,6 @@ class Timer {
     return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
   }
   bool has_extension(std::string_view name) const;
-  // Waits until no more than `most_left` lack their results.
-  void collect(std::size_t most_left);
   std::uint64_t result(unsigned query, unsigned what) const;
 
   FindFunction find_;
@@ -57,7 +59,8 @@ class Timer {
   std::string device_;
   std::uint64_t to_host_clock_ = 0;
   std::uint64_t clocks_compared_at_ = 0;
-  std::vector<unsigned> queries_;
+  std::set<unsigned> queries_;
+  unsigned latest_ = 0;
   std::vector<unsigned> spare_;
   std::deque<Pending> pending_;
 };

@@ -139,7 +139,7 @@ void enter_cuda() { in_cuda = true; }
 
 void leave_cuda() {
   in_cuda = false;
-  if (fatal_signal == 0 || !is_attached()) return;
+  if (fatal_signal == 0 || !is_attached() || serving_thread == this_thread_id()) return;
   wait_for_agent();
   die_of(fatal_signal);
 }

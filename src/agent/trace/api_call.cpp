@@ -10,19 +10,23 @@ constexpr std::size_t kLongestName = 1024;
 
 std::atomic<std::uint32_t> last_correlation = 0;
 
-Tracer* recording_tracer() {
+thread_local int depth = 0;
+
+Tracer* connected_tracer() {
   const InAgent in_agent;
-  Tracer* tracer = Tracer::of_this_process();
+  return Tracer::of_this_process();
+}
+
+Tracer* recording_tracer() {
+  Tracer* tracer = connected_tracer();
   return tracer != nullptr && !tracer->link.is_broken() && tracer->spans.is_on() ? tracer : nullptr;
 }
 
-// A thread that a signal stopped in the journal would keep the last events from being sent.
 template <class Change>
 void change_journal(Change change) {
   const InAgent in_agent;
   Tracer* tracer = Tracer::of_this_process();
   if (tracer == nullptr || tracer->link.is_broken()) return;
-  if (tracer->shim != nullptr) tracer->shim->enter_cuda();
   std::size_t size = 0;
   {
     const Journal::Access journal = Journal::open();
@@ -30,13 +34,21 @@ void change_journal(Change change) {
     size = journal->events.count();
   }
   tracer->keep_up(size);
-  if (tracer->shim != nullptr) tracer->shim->leave_cuda();
 }
 
 }  // namespace
 
 ApiCall::ApiCall(Api api, std::string_view name)
-    : tracer(recording_tracer()), correlation(++last_correlation), start(now()), api_(api), name_(name) {}
+    : tracer(recording_tracer()), correlation(++last_correlation), start(now()), api_(api), name_(name) {
+  const Tracer* any = depth++ == 0 ? connected_tracer() : nullptr;
+  if (any != nullptr) shim_ = any->shim;
+  if (shim_ != nullptr) shim_->enter_cuda();
+}
+
+ApiCall::~ApiCall() {
+  --depth;
+  if (shim_ != nullptr) shim_->leave_cuda();
+}
 
 void ApiCall::finish(std::string_view error) {
   end = now();

@@ -6,10 +6,14 @@
 
 namespace kprof::agent {
 
-// One call of the application's to OpenCL or OpenGL. It is recorded if it begins while the trace is on.
+// One call of the application's to OpenCL or OpenGL. It is recorded if it begins while the trace is on. A
+// fatal signal does not stop its thread while it lives, since sending the last events needs the locks that it
+// takes.
 class ApiCall {
  public:
   ApiCall(Api api, std::string_view name);
+  ApiCall(ApiCall&&) = delete;
+  ~ApiCall();
 
   // Call as soon as it has returned. `error` is empty unless it failed.
   void finish(std::string_view error = {});
@@ -23,6 +27,7 @@ class ApiCall {
  private:
   Api api_;
   std::string_view name_;
+  const KprofShim* shim_ = nullptr;
 };
 
 // `work` needs neither of its names.

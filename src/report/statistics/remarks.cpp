@@ -148,7 +148,7 @@ const char* nothing_happened(Subject subject) {
     case opencl_failures:
       return "no OpenCL call failed";
     case opengl:
-      return "no such OpenGL call was seen. kprof needs libglvnd, and timer queries for the GPU's times";
+      return "no such OpenGL call was seen, or none was timed. kprof needs libglvnd, and timer queries";
     case debug_groups:
       return "the program popped no debug group";
     case frames:
@@ -191,7 +191,7 @@ void remark_on_losses(const store::Trace& trace, Id process, std::vector<Message
   const store::Coverage& coverage = trace.coverage.at(process);
   const std::string name =
       trace.report.processes.at(process).name + " (" + std::to_string(trace.pid(process)) + ")";
-  const auto warn = [&](const char* code, const std::string& text, const char* way_out) {
+  const auto warn = [&](const char* code, const std::string& text, const std::string& way_out) {
     messages.push_back({Severity::warning, code, text, way_out});
   };
   if (coverage.cut_short) {
@@ -214,7 +214,11 @@ void remark_on_losses(const store::Trace& trace, Id process, std::vector<Message
     warn("untimed_work",
          format_count(coverage.untimed_work, "kernel or copy", "kernels or copies") + " of " + name +
              " had no end time, and went uncounted",
-         "Work that faults or is still running as the process ends has none. Synchronise before exiting.");
+         std::string("Work that faults or is still running as the process ends has none. Synchronise before "
+                     "exiting.") +
+             (trace.settings.opengl
+                  ? "\nIn OpenGL, call glFinish in each thread, in a context that has timer queries."
+                  : ""));
   }
   if (coverage.lost_samples > 0) {
     messages.push_back({Severity::note, "lost_samples",
