@@ -36,6 +36,7 @@ class Top : public RunCommand {
     }
     query::require_sampled_order(view_.selection.order);
     Output output(output_);
+    host_.samples |= has("sampling-frequency");
     return conclude(has("remote") ? run_remotely("top") : api::top(request_for(output), host_), output);
   }
 

@@ -48,6 +48,7 @@ class Trace : public RunCommand {
       throw UserError("-f takes no value", "Write it alone.");
     query::require_sampled_order(view_.selection.order);
     Output output(output_);
+    parts_.host.samples |= has("sampling-frequency");
     return conclude(has("remote") ? run_remotely("trace") : api::trace(request_for(output), parts_), output);
   }
 

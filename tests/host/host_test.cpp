@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
+#include <unistd.h>
+
+#include <filesystem>
 
 #include "collect/host/namer.h"
 #include "collect/host/python_lines.h"
@@ -18,6 +21,24 @@ TEST(Names, LoseTheirArgumentsAndKeepTheirOperators) {
   EXPECT_EQ(without_arguments("std::ostream::operator<<(int)"), "std::ostream::operator<<");
   EXPECT_EQ(without_arguments("Box<int>::operator->()"), "Box<>::operator->");
   EXPECT_EQ(without_arguments("_Z" + std::string(1000, 'x')).size(), 64);
+}
+
+TEST(MappedElf, HoldsNoDescriptorAndIsNeverReadOnceOverwritten) {
+  namespace fs = std::filesystem;
+  const auto descriptors = [] { return std::distance(fs::directory_iterator("/proc/self/fd"), {}); };
+  const std::string path = testing::TempDir() + "mapped_elf_" + std::to_string(getpid());
+  fs::copy_file("/bin/sh", path);
+  const FileStamp first = stamp_of(path);
+  const auto before = descriptors();
+  const MappedElf overwritten(path, first);
+  EXPECT_NE(overwritten.intact(), nullptr);
+  EXPECT_EQ(descriptors(), before);
+  fs::resize_file(path, fs::file_size(path) + 1);
+  EXPECT_EQ(overwritten.intact(), nullptr);
+  EXPECT_EQ(MappedElf(path, first).intact(), nullptr);
+  const MappedElf deleted(path, std::nullopt);
+  fs::remove(path);
+  EXPECT_NE(deleted.intact(), nullptr);
 }
 
 RC_GTEST_PROP(Names, NeverGrow, (const std::string& before, const std::string& after)) {
@@ -50,7 +71,7 @@ RC_GTEST_PROP(PythonLines, FollowTheirSteps, ()) {
 }
 
 RC_GTEST_PROP(Unwinding, EndsOnAnyStack, (std::uint16_t place, const std::vector<std::uint16_t>& words)) {
-  static Binary binary("/proc/self/exe");
+  static Binary binary("/proc/self/exe", stamp_of("/proc/self/exe"));
   CodeMap code;
   code.map(0, {1 << 20, 0, &binary});
   const std::vector<std::uint64_t> stack(words.begin(), words.end());
@@ -62,7 +83,7 @@ RC_GTEST_PROP(Unwinding, EndsOnAnyStack, (std::uint16_t place, const std::vector
 }
 
 RC_GTEST_PROP(CodeMap, HasTheLatestMappingOfEachAddress, ()) {
-  static std::array<Binary, 2> binaries{Binary("first"), Binary("second")};
+  static std::array<Binary, 2> binaries{Binary("first", {}), Binary("second", {})};
   CodeMap code;
   std::array<const Binary*, 32> expected{};
   for (int count = *rc::gen::inRange(0, 8); count > 0; --count) {
@@ -80,7 +101,7 @@ RC_GTEST_PROP(CodeMap, HasTheLatestMappingOfEachAddress, ()) {
 
 // As after the kernel has dropped any of them.
 RC_GTEST_PROP(Tracker, TilesEachThreadsLifeWhateverTheRecords, ()) {
-  Tracker tracker(1000);
+  Tracker tracker(1000, 1000);
   std::uint64_t time = 1;
   for (int count = *rc::gen::inRange(0, 200); count > 0; --count) {
     PerfRecord record{static_cast<PerfRecord::Kind>(*rc::gen::inRange(0, PerfRecord::mapped + 1)),

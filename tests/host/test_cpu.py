@@ -43,7 +43,7 @@ class Native(SampledTest):
         )
 
     def test_the_frequency_sets_the_number_of_samples_and_not_the_time(self):
-        self.record("--sample", "--sampling-frequency", "250", "-t", "osrt", BUSY)
+        self.record("--sampling-frequency", "250", "-t", "osrt", BUSY)
         row = self.rows("cpu_func_sum")[0]
         self.assert_near(row["Samples"], 200)
         self.assert_near(row["Self Time (ns)"], 800e6)
@@ -128,6 +128,19 @@ class Native(SampledTest):
         if "cpu_not_recorded" not in expected:
             self.assert_near(totals(self.rows("cpu_top_down"))["planted::heavy"], 600e6)
 
+    def test_a_program_that_replaces_another_has_its_own_functions(self):
+        loop = "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done"
+        script = f"cp /bin/sh app; ./app -c '{loop}'; sleep 0.3; cp {BUSY} app; ./app"
+        self.record("--sample", "-t", "osrt", "sh", "-c", script)
+        self.assert_near(totals(self.rows("cpu_top_down"))["planted::heavy"], 600e6)
+
+    def test_a_thread_that_starts_a_program_ends(self):
+        program = (
+            "import os, threading; threading.Thread(target=os.execvp, args=['echo', ['echo', '0']]).start()"
+        )
+        self.record("--cpuctxsw", "-t", "osrt", sys.executable, "-c", program)
+        self.assertNotIn(None, [row["End (ns)"] for row in self.rows("cpu_lifetime_trace")])
+
     def test_folded_stacks_need_samples(self):
         self.kprof("trace", "-o", "run", SCRIPT, "new:a:device")
         self.assertIn("with --sample", self.kprof("report", "run.kprof", "--folded", "out", status=2).stderr)
@@ -165,6 +178,31 @@ class Python(SampledTest):
                 self.assert_near(sums["light"], 200e6)
                 self.assertRegex(self.rows("python_line_sum")[0]["Line"], r"frames.py:21$")
                 self.assertEqual(self.rows("python_bottom_up")[0]["Function"], "work")
+
+    def test_a_copy_of_the_interpreter_is_read_too(self):
+        copy = shutil.copy(sys.executable, self.folder / "python")
+        self.assertEqual(
+            self.record("--sample", "-t", "osrt", copy, PROGRAMS / "frames.py"), self.stacks_at_sleeps()
+        )
+
+    def test_bursts_that_kprof_misses_for_lack_of_a_core_go_to_no_other_function(self):
+        words = [
+            "trace",
+            "--sample",
+            "-t",
+            "osrt",
+            "-o",
+            "run",
+            "--no-output",
+            sys.executable,
+            PROGRAMS / "bursts.py",
+        ]
+        each = int(
+            self.execute("taskset", "-c", str(min(os.sched_getaffinity(0))), self.program, *words).stdout
+        )
+        sums = totals(self.rows("python_top_down"))
+        self.assertLess(max(sums["long"], sums["short"]), 1.2 * each)
+        self.assertGreater(sums["long"] + sums["short"] + sums["[not sampled]"], 1.8 * each)
 
     def test_a_wait_for_the_gil_is_told_from_a_lock(self):
         program = "import threading; threading.Thread(target=sum, args=[range(10**8 // 3)]).start(); print(0)"

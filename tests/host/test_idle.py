@@ -63,6 +63,29 @@ class Idle(SampledTest):
         row = next(row for row in self.rows("gpu_idle_sum") if row["State"] == "Running")
         self.assertEqual(row["Place"], f"wait at planted.py:{line_of('module')}, in Linear.forward")
 
+    def test_a_process_behind_a_socket_or_behind_a_thread_that_relays(self):
+        for cause in ("socket", "pool"):
+            self.assertIn("process", self.leading(cause, "Process")["Probably For"])
+
+    def test_a_wait_that_times_out_is_for_nobody(self):
+        self.assertEqual(self.leading("timeout", "Lock")["Probably For"], "")
+
+    def test_a_native_thread_that_calls_python_has_the_time_of_both(self):
+        engine = BUILD / "tests/host/libengine.so"
+        in_hook = self.record("--sample", sys.executable, PROGRAMS / "hooked.py", f"{SCRIPT}.cubin", engine)
+        rows = [row for row in self.rows("gpu_idle_sum") if row["State"] == "Running"]
+        for function, expected in (("native_work", 50 * 30e6), ("hook", in_hook)):
+            found = sum(row["Total Time (ns)"] for row in rows if row["Place"].startswith(function))
+            self.assert_near(found, expected, rows)
+
+    def test_a_time_within_one_gap_is_all_idle(self):
+        self.kprof(
+            "trace", "--cpuctxsw", "-o", "run", SCRIPT, "new:a:device", "mix:a", "sync", "sleep:300", "mix:a"
+        )
+        start = self.rows("cuda_gpu_trace")[-1]["Start (ns)"] - 200_000_000
+        (row,) = self.rows("gpu_idle_sum", "--time", f"{start}ns:{start + 20_000_000}ns")
+        self.assertEqual((row["State"], row["Total Time (ns)"]), ("Sleep", 20_000_000))
+
     def test_too_few_cores(self):
         self.leading("cores", "Preempted")
 

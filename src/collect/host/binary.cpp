@@ -2,14 +2,10 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <fcntl.h>
 #include <gelf.h>
-#include <sys/auxv.h>
 
 #include <array>
 #include <utility>
-
-#include "common/base/unique_fd.h"
 
 namespace kprof::host {
 namespace {
@@ -22,15 +18,6 @@ constexpr unsigned kStackPointer = 7;
 constexpr unsigned kFramePointer = 29;
 constexpr unsigned kStackPointer = 31;
 #endif
-
-// Every process has the same one.
-Elf* open_vdso() {
-  auto* image = reinterpret_cast<Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
-  if (image == nullptr) return nullptr;
-  static std::string copy(reinterpret_cast<char*>(image),
-                          image->e_shoff + std::size_t{image->e_shnum} * image->e_shentsize);
-  return elf_memory(copy.data(), copy.size());
-}
 
 struct Saved {
   enum { elsewhere, undefined, in_place, on_stack } where = elsewhere;
@@ -49,45 +36,39 @@ Saved where_is(Dwarf_Frame* frame, int number) {
 
 }  // namespace
 
-Binary::Binary(std::string file) : path(std::move(file)) {}
+Binary::Binary(std::string file, FileStamp as_mapped) : path(std::move(file)), stamp(as_mapped) {}
 
-Binary::~Binary() {
-  dwarf_cfi_end(rules_);
-  elf_end(elf_);
-}
+Binary::~Binary() { dwarf_cfi_end(rules_); }
 
 Elf* Binary::elf() {
-  if (std::exchange(was_opened_, true)) return elf_;
-  elf_version(EV_CURRENT);
-  if (path == "[vdso]") {
-    elf_ = open_vdso();
-  } else if (const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)); file) {
-    elf_ = elf_begin(file.get(), ELF_C_READ_MMAP, nullptr);
-    elf_cntl(elf_, ELF_C_FDDONE);
+  if (file_) return file_->intact();
+  Elf* opened = file_.emplace(path, stamp).intact();
+  if (opened != nullptr) rules_ = dwarf_getcfi_elf(opened);
+  GElf_Phdr segment;
+  for (int index = 0; gelf_getphdr(opened, index, &segment) != nullptr; ++index) {
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0) code_.push_back(segment);
   }
-  if (elf_ != nullptr) rules_ = dwarf_getcfi_elf(elf_);
-  return elf_;
+  return opened;
 }
 
 std::optional<std::uint64_t> Binary::address_of_offset(std::uint64_t offset) {
-  GElf_Phdr segment;
-  for (int index = 0; gelf_getphdr(elf(), index, &segment) != nullptr; ++index) {
+  if (!file_) elf();
+  for (const Elf64_Phdr& segment : code_) {
     // A mapping starts at a page, which may be before its segment.
-    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
-        offset < segment.p_offset + segment.p_filesz)
-      return offset - segment.p_offset + segment.p_vaddr;
+    if (offset < segment.p_offset + segment.p_filesz) return offset - segment.p_offset + segment.p_vaddr;
   }
   return std::nullopt;
 }
 
 std::optional<std::uint64_t> Binary::address_of_export(std::string_view symbol) {
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf(), section)) != nullptr;) {
+  Elf* file = elf();
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(file, section)) != nullptr;) {
     GElf_Shdr header;
     if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNSYM) continue;
     Elf_Data* symbols = elf_getdata(section, nullptr);
     GElf_Sym entry;
     for (int index = 0; gelf_getsym(symbols, index, &entry) != nullptr; ++index) {
-      const char* name = elf_strptr(elf_, header.sh_link, entry.st_name);
+      const char* name = elf_strptr(file, header.sh_link, entry.st_name);
       if (name != nullptr && name == symbol && entry.st_shndx != SHN_UNDEF) return entry.st_value;
     }
   }

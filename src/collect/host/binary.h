@@ -1,11 +1,12 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
-struct Elf;
+#include "collect/host/mapped_elf.h"
+
 struct Dwarf_CFI_s;
 
 namespace kprof::host {
@@ -24,10 +25,10 @@ struct UnwindRule {
 };
 
 // A program or library, opened when it is first needed. One that is unreadable answers nothing. Addresses are
-// those that it was linked with. All but `path` is for one thread.
+// those that it was linked with. All but `path` and `stamp` is for one thread.
 class Binary {
  public:
-  explicit Binary(std::string file);
+  Binary(std::string file, FileStamp as_mapped);
   Binary(Binary&&) = delete;
   ~Binary();
 
@@ -36,13 +37,14 @@ class Binary {
   const std::optional<UnwindRule>& rule_at(std::uint64_t address);
 
   const std::string path;
+  const FileStamp stamp;
 
  private:
-  Elf* elf();
+  ::Elf* elf();
   std::optional<UnwindRule> read_rule(std::uint64_t address);
 
-  bool was_opened_ = false;
-  Elf* elf_ = nullptr;
+  std::optional<MappedElf> file_;
+  std::vector<Elf64_Phdr> code_;
   Dwarf_CFI_s* rules_ = nullptr;
   std::unordered_map<std::uint64_t, std::optional<UnwindRule>> known_;
 };

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 
+#include <array>
+#include <chrono>
 #include <filesystem>
 #include <fstream>
 
@@ -16,23 +19,44 @@ using enum ThreadState;
 using Wakers = BlockedCall::Wakers;
 
 BlockedCall wait_on_file(pid_t pid, int descriptor) {
+  const std::string link = fmt::format("/proc/{}/fd/{}", pid, descriptor);
   std::error_code ignored;
-  const std::string file =
-      std::filesystem::read_symlink(fmt::format("/proc/{}/fd/{}", pid, descriptor), ignored);
+  const std::string file = std::filesystem::read_symlink(link, ignored);
   if (file.starts_with("pipe:")) return {process, Wakers::other_processes};
+  std::array<char, 32> protocol{};
+  if (file.starts_with("socket:"))
+    getxattr(link.c_str(), "system.sockprotoname", protocol.data(), protocol.size() - 1);
+  if (std::string_view(protocol.data()).starts_with("UNIX")) return {io, Wakers::other_processes};
   return {file.starts_with("/dev/nvidia") ? gpu : io};
+}
+
+BlockedCall wait_on_futex(pid_t pid, std::uint64_t operation, std::uint64_t timeout) {
+  BlockedCall call{lock, (operation & FUTEX_PRIVATE_FLAG) != 0 ? Wakers::own_process : Wakers::any};
+  if ((static_cast<int>(operation) & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET || timeout == 0) return call;
+  using namespace std::chrono;
+  const auto end = RemoteBytes(pid, timeout, sizeof(timespec)).at<timespec>(0);
+  if (end.tv_sec == 0) return call;
+  call.deadline = static_cast<std::uint64_t>(end.tv_sec) * 1'000'000'000 + end.tv_nsec;
+  if ((operation & FUTEX_CLOCK_REALTIME) != 0)
+    call.deadline -=
+        nanoseconds(system_clock::now().time_since_epoch() - steady_clock::now().time_since_epoch()).count();
+  return call;
 }
 
 // `values` begins with the call's arguments.
 BlockedCall classify(pid_t pid, long number, const std::vector<std::uint64_t>& values) {
   switch (number) {
     case SYS_futex:
-      return {lock, (values[1] & FUTEX_PRIVATE_FLAG) != 0 ? Wakers::own_process : Wakers::any};
+      return wait_on_futex(pid, values[1], values[3]);
+    case SYS_fcntl:  // which waits for nothing else
     case SYS_flock:
       return {lock, Wakers::any};
     case SYS_wait4:
     case SYS_waitid:
       return {process, Wakers::other_processes};
+#ifdef SYS_pause
+    case SYS_pause:
+#endif
     case SYS_nanosleep:
     case SYS_clock_nanosleep:
     case SYS_rt_sigsuspend:
@@ -53,6 +77,10 @@ BlockedCall classify(pid_t pid, long number, const std::vector<std::uint64_t>& v
     case SYS_readv:
     case SYS_write:
     case SYS_writev:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_sendto:
+    case SYS_sendmsg:
     case SYS_ioctl:
       return wait_on_file(pid, static_cast<int>(values[0]));
 #ifdef SYS_epoll_wait
@@ -67,10 +95,6 @@ BlockedCall classify(pid_t pid, long number, const std::vector<std::uint64_t>& v
     case SYS_fsync:
     case SYS_fdatasync:
     case SYS_sendfile:
-    case SYS_recvfrom:
-    case SYS_recvmsg:
-    case SYS_sendto:
-    case SYS_sendmsg:
     case SYS_accept:
     case SYS_accept4:
     case SYS_connect:

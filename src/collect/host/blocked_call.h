@@ -13,7 +13,8 @@ struct BlockedCall {
   enum class Wakers { none, own_process, other_processes, any };
   ThreadState reason = ThreadState::other;
   Wakers wakers = Wakers::none;
-  std::optional<Registers> registers;  // the stack pointer and the instruction
+  std::uint64_t deadline = UINT64_MAX;  // at which it ends by itself, if that is known
+  std::optional<Registers> registers;   // the stack pointer and the instruction
 };
 
 // Nothing if the thread is ready to run again.

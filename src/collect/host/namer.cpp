@@ -67,9 +67,10 @@ const wire::HostStack& Namer::frame_of(const NativeStack::Frame& frame) {
   const auto [entry, added] =
       frames_.try_emplace({frame.binary, frame.binary != nullptr ? frame.address : 0});
   if (added) {
-    const wire::Frame named = frame.binary != nullptr
-                                  ? symbols_.frame_before(frame.binary->path, frame.address + 1)
-                                  : wire::Frame();
+    const wire::Frame named =
+        frame.binary != nullptr
+            ? symbols_.frame_before(frame.binary->path, frame.address + 1, frame.binary->stamp)
+            : wire::Frame();
     entry->second = {0, name_of(without_arguments(named.function)), name_of(file_name(frame.binary)),
                      name_of(named.file), named.line};
   }
@@ -89,6 +90,7 @@ wire::HostStackId Namer::stack_of(const NativeStack& stack) {
 }
 
 wire::HostStackId Namer::stack_of(const PythonStack& stack) {
+  if (stack.frames.empty() && !stack.is_whole) return called(0, {0, name_of("[not sampled]")});
   wire::HostStackId id = stack.is_whole ? 0 : called(0, {0, name_of(kUnknownCallers)});
   for (const auto& [code, line] : stack.frames | std::views::reverse)
     id = called(id, {0, name_of(code->function), 0, name_of(code->file), static_cast<std::uint32_t>(line)});
@@ -106,8 +108,9 @@ ThreadState Namer::reason_for(ThreadState by_call, const NativeStack& stack) {
   if (starts_with_any(file_name(callers.front().binary), {"libcuda.", "libnvidia-"})) return ThreadState::gpu;
   const auto takes_gil = [&](const NativeStack::Frame& frame) {
     return frame.binary != nullptr &&
-           starts_with_any(symbols_.frame_before(frame.binary->path, frame.address + 1).function,
-                           {"take_gil", "PyEval_RestoreThread", "PyEval_AcquireThread"});
+           starts_with_any(
+               symbols_.frame_before(frame.binary->path, frame.address + 1, frame.binary->stamp).function,
+               {"take_gil", "PyEval_RestoreThread", "PyEval_AcquireThread"});
   };
   const bool is_gil =
       by_call == ThreadState::lock && std::ranges::any_of(callers | std::views::take(3), takes_gil);

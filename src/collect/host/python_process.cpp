@@ -2,7 +2,9 @@
 
 #include <utf8.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "collect/host/python_lines.h"
 #include "collect/host/remote_memory.h"
@@ -16,7 +18,7 @@ constexpr std::size_t kMostCodes = 100'000;
 constexpr std::size_t kLongestText = 1024;
 constexpr std::size_t kLongestLineTable = 1 << 20;
 constexpr std::size_t kFrameBytes = 104;
-constexpr std::size_t kStructureBytes = 184;  // of code and of a thread's state
+constexpr std::size_t kCodeBytes = 184;
 
 // Where glibc keeps a thread's id. Python's own copy is missing in 3.10, and may be stale after a fork.
 #ifdef __x86_64__
@@ -27,20 +29,23 @@ constexpr int kIdInPthread = 0xd0;
 
 std::uint64_t word_at(pid_t process, std::uint64_t address) { return RemoteBytes(process, address, 8).at(0); }
 
-// Of python3.12 or libpython3.12.so.1.0, but not of python3.13t, which has no GIL.
-const python::Layout* layout_of(const std::string& path) {
-  const std::string name = std::filesystem::path(path).filename().string() + ".";
-  for (const python::Layout& layout : python::kLayouts) {
-    const std::string own = "python" + std::string(layout.version);
-    if (name.starts_with(own) || name.starts_with("lib" + own)) return &layout;
-  }
-  return nullptr;
+// Each version is known by a symbol that it added, since a copy may be called just "python".
+const python::Layout* layout_of(Binary& binary) {
+  const std::string name = std::filesystem::path(binary.path).filename();
+  if (!name.starts_with("python") && !name.starts_with("libpython")) return nullptr;
+  const auto has = [&](const char* symbol) { return binary.address_of_export(symbol).has_value(); };
+  // 3.14, and a build with no GIL.
+  if (has("PyConfig_Get") || has("_Py_DecRefShared")) return nullptr;
+  const std::array<const char*, python::kLayouts.size()> added{"Py_NewRef", "Py_Version", "PyFrame_GetVar",
+                                                               "PyLong_AsInt"};
+  const auto count = std::ranges::count_if(added, has);
+  return count > 0 ? &python::kLayouts.at(count - 1) : nullptr;
 }
 
 }  // namespace
 
 std::optional<PythonProcess> PythonProcess::in(Binary& binary, std::uint64_t address, std::uint64_t offset) {
-  const python::Layout* layout = layout_of(binary.path);
+  const python::Layout* layout = layout_of(binary);
   if (layout == nullptr) return std::nullopt;
   const auto linked = binary.address_of_offset(offset);
   const auto runtime = binary.address_of_export("_PyRuntime");
@@ -49,20 +54,35 @@ std::optional<PythonProcess> PythonProcess::in(Binary& binary, std::uint64_t add
   return PythonProcess(*layout, *runtime + address - *linked, *code_type + address - *linked);
 }
 
-std::map<pid_t, std::uint64_t> PythonProcess::threads(pid_t process) const {
-  std::map<pid_t, std::uint64_t> found;
+pid_t PythonProcess::owner_of(pid_t process, std::uint64_t thread_state) const {
+  return RemoteBytes(process, word_at(process, thread_state + layout_->pthread) + kIdInPthread, 4)
+      .at<pid_t>(0);
+}
+
+void PythonProcess::list_threads(pid_t process) {
+  threads_.clear();
   const std::uint64_t interpreter = word_at(process, runtime_ + layout_->runtime_to_interpreter);
   std::uint64_t state = word_at(process, interpreter + layout_->interpreter_to_thread);
   for (int count = 0; state != 0 && count < kMostThreads; ++count) {
-    const RemoteBytes thread(process, state, kStructureBytes);
     // A thread that is being started has its parent's id, and comes first.
-    found[RemoteBytes(process, thread.at(layout_->pthread) + kIdInPthread, 4).at<pid_t>(0)] = state;
-    state = thread.at(python::kNextThread);
+    threads_[owner_of(process, state)] = state;
+    state = word_at(process, state + python::kNextThread);
   }
-  return found;
 }
 
-PythonStack PythonProcess::stack_of(pid_t process, std::uint64_t thread_state) {
+PythonStack PythonProcess::stack_of(pid_t process, pid_t thread, std::uint64_t round) {
+  const auto read = [&] {
+    const auto known = threads_.find(thread);
+    const bool is_own = known != threads_.end() && owner_of(process, known->second) == thread;
+    return is_own ? stack_at(process, known->second) : PythonStack();
+  };
+  PythonStack stack = read();
+  if (!stack.frames.empty() || std::exchange(listed_in_, round) == round) return stack;
+  list_threads(process);
+  return read();
+}
+
+PythonStack PythonProcess::stack_at(pid_t process, std::uint64_t thread_state) {
   const python::Layout& layout = *layout_;
   const bool is_310 = layout_ == python::kLayouts.data();
   std::uint64_t next = word_at(process, thread_state + layout.thread_to_frame);
@@ -89,7 +109,7 @@ PythonStack PythonProcess::stack_of(pid_t process, std::uint64_t thread_state) {
 }
 
 std::shared_ptr<const PythonCode> PythonProcess::code_at(pid_t process, std::uint64_t address) {
-  const RemoteBytes object(process, address, kStructureBytes);
+  const RemoteBytes object(process, address, kCodeBytes);
   if (object.at(python::kObjectType) != code_type_) return nullptr;
   const std::array<std::uint64_t, 4> fields{object.at(layout_->qualified_name), object.at(layout_->file),
                                             object.at<std::uint32_t>(layout_->first_line),
@@ -115,8 +135,8 @@ std::string PythonProcess::text_at(pid_t process, std::uint64_t address) const {
   std::string text;
   for (std::size_t at = 0; at < data.bytes.size(); at += width) {
     const char32_t point = width == 1   ? data.bytes[at]
-                           : width == 2 ? data.at<char16_t>(at)
-                                        : data.at<char32_t>(at);
+                           : width == 2 ? data.at<std::uint16_t>(at)
+                                        : data.at<std::uint32_t>(at);
     utf8::unchecked::append(point, std::back_inserter(text));
   }
   return text;

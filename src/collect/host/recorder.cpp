@@ -40,7 +40,10 @@ std::uint64_t system_busy_ns() {
 class Recorder::Running {
  public:
   Running(const wire::Settings& settings, collect::Collector& collector)
-      : collector_(collector), period_ns_(period_of(settings)), rings_(period_ns_), tracker_(period_ns_) {}
+      : collector_(collector),
+        period_ns_(period_of(settings)),
+        rings_(period_ns_),
+        tracker_(period_ns_, std::max(period_ns_, kTick)) {}
 
   void finish() {
     gatherer_ = {};

@@ -1,14 +1,12 @@
 #include "collect/host/symbols.h"
 
 #include <elfutils/libdw.h>
-#include <fcntl.h>
 #include <gelf.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <unordered_map>
 
-#include "common/base/unique_fd.h"
 #include "common/names/kernel_name.h"
 
 namespace kprof::collect {
@@ -27,20 +25,19 @@ bool is_on_the_way_in(const wire::Frame& frame) {
 // A file that is missing or unreadable names nothing.
 class Symbols::Module {
  public:
-  explicit Module(const std::string& path) : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-    [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
-    if (file_) elf_.reset(elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr));
-    if (!elf_) return;
-    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
-      read_functions(section);
+  Module(const std::string& path, std::optional<host::FileStamp> stamp) : file_(path, stamp) {
+    Elf* elf = file_.intact();
+    if (elf == nullptr) return;
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+      read_functions(elf, section);
     }
     std::ranges::sort(functions_, {}, &Function::start);
-    dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
+    dwarf_.reset(dwarf_begin_elf(elf, DWARF_C_READ, nullptr));
   }
 
   const wire::Frame& frame_at(std::uint64_t return_address) {
     const auto [entry, added] = frames_.try_emplace(return_address, wire::Frame{.offset = return_address});
-    if (added) {
+    if (added && file_.intact() != nullptr) {
       // The address after a call may already belong to the next line or function.
       entry->second.function = function_at(return_address - 1);
       find_line(return_address - 1, entry->second);
@@ -55,7 +52,7 @@ class Symbols::Module {
     const char* name;
   };
 
-  void read_functions(Elf_Scn* section) {
+  void read_functions(Elf* elf, Elf_Scn* section) {
     GElf_Shdr header;
     if (gelf_getshdr(section, &header) == nullptr) return;
     if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM) return;
@@ -63,7 +60,7 @@ class Symbols::Module {
     GElf_Sym symbol;
     for (int index = 0; gelf_getsym(symbols, index, &symbol) != nullptr; ++index) {
       if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_size == 0) continue;
-      if (const char* name = elf_strptr(elf_.get(), header.sh_link, symbol.st_name)) {
+      if (const char* name = elf_strptr(elf, header.sh_link, symbol.st_name)) {
         functions_.push_back({symbol.st_value, symbol.st_size, name});
       }
     }
@@ -96,8 +93,7 @@ class Symbols::Module {
     return false;
   }
 
-  UniqueFd file_;
-  std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
+  host::MappedElf file_;
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};
   std::vector<Function> functions_;
   std::unordered_map<std::uint64_t, wire::Frame> frames_;
@@ -106,9 +102,10 @@ class Symbols::Module {
 Symbols::Symbols() = default;
 Symbols::~Symbols() = default;
 
-const wire::Frame& Symbols::frame_before(const std::string& path, std::uint64_t return_address) {
-  std::unique_ptr<Module>& module = modules_[path];
-  if (!module) module = std::make_unique<Module>(path);
+const wire::Frame& Symbols::frame_before(const std::string& path, std::uint64_t return_address,
+                                         std::optional<host::FileStamp> stamp) {
+  std::unique_ptr<Module>& module = modules_[{path, stamp}];
+  if (!module) module = std::make_unique<Module>(path, stamp);
   return module->frame_at(return_address);
 }
 

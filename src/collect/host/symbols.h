@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "collect/host/mapped_elf.h"
 #include "common/wire/records.h"
 
 namespace kprof::collect {
@@ -16,12 +17,13 @@ class Symbols {
 
   // Also removes the innermost frames that are kprof's, CUPTI's or CUDA's own, and the modules' folders.
   void fill_in(wire::Stack& stack);
-  // All but the module.
-  const wire::Frame& frame_before(const std::string& path, std::uint64_t return_address);
+  // All but the module. With a stamp, a later file at that path names nothing.
+  const wire::Frame& frame_before(const std::string& path, std::uint64_t return_address,
+                                  std::optional<host::FileStamp> stamp = {});
 
  private:
   class Module;
-  std::map<std::string, std::unique_ptr<Module>> modules_;
+  std::map<std::pair<std::string, std::optional<host::FileStamp>>, std::unique_ptr<Module>> modules_;
 };
 
 }  // namespace kprof::collect

@@ -18,6 +18,9 @@ constexpr std::size_t kWaitingStackBytes = 64 << 10;
 constexpr std::uint64_t kWakingTime = 300'000;
 // One that exits does so after its last record.
 constexpr std::uint64_t kExitTime = 2'000'000;
+constexpr std::size_t kRelayedWaits = 16;
+// Below this, CPU time without a Python sample is the noise of sampling.
+constexpr std::uint64_t kUnsampledPeriods = 10;
 constexpr std::string_view kAgentThread = "kprof-agent";
 
 }  // namespace
@@ -27,7 +30,6 @@ std::uint64_t now() {
 }
 
 void Tracker::add(const PerfRecord& record) {
-  python_threads_.clear();
   const auto known = threads_.find(record.tid);
   // Its exit was lost, if the id is given again.
   const bool is_new = known == threads_.end() || record.kind == PerfRecord::forked;
@@ -61,6 +63,7 @@ void Tracker::add(const PerfRecord& record) {
     case PerfRecord::exited:
       return end_thread(thread, record.time);
     case PerfRecord::executed:
+      end_others(thread, record.time);
       unload_all(process, record.time);
       [[fallthrough]];
     case PerfRecord::renamed:
@@ -99,18 +102,56 @@ void Tracker::change_state(Thread& thread, ThreadState state, std::uint64_t time
   wire::ThreadSpan span{thread.since, time, thread.described.id, thread.state, thread.core};
   // A look that ended after the wait may have seen the next one.
   if (thread.look && thread.look->time <= time) {
-    span.state = thread.look->call.reason;
-    span.waker = waker_of(thread, thread.look->call.wakers, time);
+    explain_wait(thread, thread.look->call, span);
     batch.waits.push_back(
         {batch.events.spans.size(), std::move(thread.look->native), std::move(thread.look->python)});
   }
   // After a lost record, what it did is unknown.
   if (thread.state == ThreadState::running && state == ThreadState::running) span.state = ThreadState::other;
   if (span.state == ThreadState::running) thread.cpu_ns += time - thread.since;
+  if (span.state == ThreadState::process) thread.waits_for_processes.push_back(span);
+  if (thread.waits_for_processes.size() > kRelayedWaits) thread.waits_for_processes.pop_front();
+  if (is_wait(state)) {
+    thread.seen_cpu_ns = thread.cpu_ns;
+    thread.has_waited = true;
+  }
   batch.events.spans.push_back(span);
   thread.look.reset();
   thread.state = state;
   thread.since = time;
+}
+
+void Tracker::explain_wait(const Thread& waiter, const BlockedCall& call, wire::ThreadSpan& span) const {
+  span.state = call.reason;
+  if (span.end >= call.deadline) return;
+  const bool is_own_pipe =
+      call.reason == ThreadState::process && processes_.size() == 1 && last_exit_.time <= span.start;
+  span.waker = waker_of(waiter, is_own_pipe ? Wakers::own_process : call.wakers, span.end);
+  if (call.reason == ThreadState::lock) follow_relay(waiter, span);
+  if (span.waker != 0 && is_own_pipe) span.state = ThreadState::lock;
+  if (span.waker != 0 && call.reason == ThreadState::io) span.state = ThreadState::process;
+}
+
+// Waiting for a thread that was mostly waiting for a process, as a data loader's for pinned memory does, is
+// waiting for that process.
+void Tracker::follow_relay(const Thread& waiter, wire::ThreadSpan& wait) const {
+  std::optional<wire::HostThreadId> behind;
+  for (const auto& [tid, relay] : threads_) {
+    const bool may_have_woken =
+        wait.waker != 0 ? relay.described.id == wait.waker : relay.since + kWakingTime >= wait.end;
+    if (!may_have_woken || relay.described.pid != waiter.described.pid) continue;
+    std::uint64_t relayed = 0;
+    std::pair<std::uint64_t, wire::HostThreadId> longest;
+    for (const wire::ThreadSpan& own : relay.waits_for_processes) {
+      const std::uint64_t overlap = std::max(own.end, wait.start) - std::max(own.start, wait.start);
+      relayed += overlap;
+      longest = std::max(longest, {overlap, own.waker});
+    }
+    if (2 * relayed > wait.end - wait.start && behind.value_or(0) == 0) behind = longest.second;
+  }
+  if (!behind) return;
+  wait.state = ThreadState::process;
+  wait.waker = *behind;
 }
 
 // The kernel does not say. Of the threads that could have, it is the only one that ran just before; or else
@@ -151,11 +192,21 @@ void Tracker::end_thread(Thread& thread, std::uint64_t time) {
   processes_.erase(process);
 }
 
+// A thread that starts a program takes its process's id, and its own gets no exit.
+void Tracker::end_others(const Thread& survivor, std::uint64_t time) {
+  for (auto next = threads_.begin(); next != threads_.end();) {
+    Thread& other = next++->second;
+    if (&other != &survivor && other.described.pid == survivor.described.pid) end_thread(other, time);
+  }
+}
+
 void Tracker::add_code(Process& process, const PerfRecord& record) {
   const bool is_file = record.name.starts_with('/') && !record.name.starts_with("//");
   Binary* binary = nullptr;
-  if (is_file || record.name == "[vdso]")
-    binary = &binaries_.try_emplace(record.name, record.name).first->second;
+  if (is_file || record.name == "[vdso]") {
+    const FileStamp stamp = stamp_of(record.name);
+    binary = &binaries_.try_emplace({record.name, stamp}, record.name, stamp).first->second;
+  }
   process.code.map(record.address, {record.address + record.length, record.offset, binary});
   if (!is_file) return;
   process.libraries.try_emplace(binary, record.time);
@@ -174,14 +225,11 @@ void Tracker::unload_all(Process& process, std::uint64_t time) {
 PythonStack Tracker::python_stack(const Thread& thread) {
   const pid_t pid = thread.described.pid;
   std::optional<PythonProcess>& python = processes_.at(pid).python;
-  if (!python) return {};
-  const auto [listed, added] = python_threads_.try_emplace(pid);
-  if (added) listed->second = python->threads(pid);
-  const auto state = listed->second.find(thread.described.tid);
-  return state != listed->second.end() ? python->stack_of(pid, state->second) : PythonStack();
+  return python ? python->stack_of(pid, thread.described.tid, round_) : PythonStack();
 }
 
 void Tracker::look_at_waits() {
+  ++round_;
   for (auto& [tid, thread] : threads_) {
     if (thread.state != ThreadState::brief || thread.look) continue;
     const pid_t pid = thread.described.pid;
@@ -200,17 +248,28 @@ void Tracker::look_at_waits() {
 }
 
 void Tracker::sample_python() {
-  python_threads_.clear();
+  ++round_;
   for (auto& [tid, thread] : threads_) {
     const std::uint64_t time = now();
-    const std::uint64_t cpu_ns =
-        thread.cpu_ns + (thread.state == ThreadState::running ? time - thread.since : 0);
-    if (is_wait(thread.state) || cpu_ns <= thread.sampled_cpu_ns) continue;
-    const std::uint64_t unsampled_ns = cpu_ns - std::exchange(thread.sampled_cpu_ns, cpu_ns);
+    const bool is_running = thread.state == ThreadState::running;
+    const std::uint64_t cpu_ns = thread.cpu_ns + (is_running ? time - thread.since : 0);
+    if (is_wait(thread.state) || cpu_ns <= thread.seen_cpu_ns) continue;
+    std::uint64_t weight = cpu_ns - std::exchange(thread.seen_cpu_ns, cpu_ns);
+    // A burst's first sample also stands for its unseen end, and for the like bursts that were missed.
+    if (std::exchange(thread.has_waited, false) && is_running) weight = std::max(weight, python_period_ns_);
+    const auto add = [&, &own = thread](std::uint64_t sampled_ns, PythonStack stack) {
+      own.sampled_cpu_ns += sampled_ns;
+      batch.events.python_samples.push_back({time, sampled_ns, own.described.id});
+      batch.python_stacks.push_back(std::move(stack));
+    };
     PythonStack stack = python_stack(thread);
-    if (stack.frames.empty()) continue;
-    batch.events.python_samples.push_back({time, unsampled_ns, thread.described.id});
-    batch.python_stacks.push_back(std::move(stack));
+    if (stack.frames.empty()) {
+      thread.sampled_cpu_ns = cpu_ns;
+      continue;
+    }
+    add(weight, std::move(stack));
+    if (cpu_ns > thread.sampled_cpu_ns + kUnsampledPeriods * python_period_ns_)
+      add(cpu_ns - thread.sampled_cpu_ns, {.is_whole = false});
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "collect/host/batch.h"
 #include "collect/host/blocked_call.h"
 
@@ -11,7 +13,8 @@ std::uint64_t now();
 // Follows the program's processes and threads through the kernel's records. It must outlive its batches.
 class Tracker {
  public:
-  explicit Tracker(std::uint64_t period_ns) : period_ns_(period_ns) {}
+  Tracker(std::uint64_t period_ns, std::uint64_t python_period_ns)
+      : period_ns_(period_ns), python_period_ns_(python_period_ns) {}
 
   // In order of time.
   void add(const PerfRecord& record);
@@ -36,8 +39,11 @@ class Tracker {
     ThreadState state = ThreadState::running;  // a wait is `brief` until it ends
     std::uint64_t since = 0;
     std::uint32_t core = 0;
-    std::uint64_t cpu_ns = 0;          // before `since`
-    std::uint64_t sampled_cpu_ns = 0;  // that Python samples stand for
+    std::uint64_t cpu_ns = 0;                          // before `since`
+    std::uint64_t sampled_cpu_ns = 0;                  // that Python samples stand for
+    std::uint64_t seen_cpu_ns = 0;                     // at its latest sample or wait
+    bool has_waited = false;                           // since its latest sample
+    std::deque<wire::ThreadSpan> waits_for_processes;  // the latest
     Registers left_with;
     std::optional<Look> look;
   };
@@ -59,20 +65,23 @@ class Tracker {
 
   Thread& start_thread(const PerfRecord& record);
   void change_state(Thread& thread, ThreadState state, std::uint64_t time);
+  void explain_wait(const Thread& waiter, const BlockedCall& call, wire::ThreadSpan& span) const;
+  void follow_relay(const Thread& waiter, wire::ThreadSpan& wait) const;
   wire::HostThreadId waker_of(const Thread& waiter, BlockedCall::Wakers wakers, std::uint64_t time) const;
   void end_thread(Thread& thread, std::uint64_t time);
+  void end_others(const Thread& survivor, std::uint64_t time);
   void add_code(Process& process, const PerfRecord& record);
   void unload_all(Process& process, std::uint64_t time);
   PythonStack python_stack(const Thread& thread);
 
   std::uint64_t period_ns_;
+  std::uint64_t python_period_ns_;
   wire::HostThreadId last_id_ = 0;
   Exit last_exit_;
-  std::map<std::string, Binary> binaries_;
+  std::map<std::pair<std::string, FileStamp>, Binary> binaries_;
   std::map<std::int32_t, Thread> threads_;
   std::map<std::int32_t, Process> processes_;
-  std::map<std::int32_t, std::map<pid_t, std::uint64_t>>
-      python_threads_;  // by process, since the last record
+  std::uint64_t round_ = 0;  // of looks
 };
 
 }  // namespace kprof::host

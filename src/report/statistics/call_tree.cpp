@@ -21,7 +21,8 @@ CallTree::CallTree(const HostSelection& host, Language language) {
       }
       path.functions.push_back(function);
     }
-    path.functions.push_back(&*functions_.insert({std::string(key.first)}).first);
+    path.functions.push_back(
+        &*functions_.insert({std::string(key.first.empty() ? "[unnamed]" : key.first)}).first);
     std::ranges::reverse(path.functions);
     total += time;
   }

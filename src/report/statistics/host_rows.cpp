@@ -44,7 +44,8 @@ void sum_innermost(const Selection& events, Language language, const RowVisitor&
   for (const auto& [stack, own] : stacks) {
     const store::Frame frame = host.whole.frame(stack);
     auto& [time, samples] =
-        sums[{name_of(frame), is_python ? frame.file + ":" + std::to_string(frame.line) : frame.module}];
+        sums[{name_of(frame), is_python && !frame.file.empty() ? frame.file + ":" + std::to_string(frame.line)
+                                                               : frame.module}];
     time += own.first;
     samples += own.second;
   }

@@ -6,6 +6,11 @@
 namespace kprof::statistics {
 namespace {
 
+bool is_interpreter(const store::Frame& frame) {
+  return frame.module != frame.file &&
+         (frame.module.starts_with("python") || frame.module.starts_with("libpython"));
+}
+
 // Not one of the wrappers that Python's libraries put around what the user calls.
 bool is_public(const store::Frame& frame) {
   if (!frame.file.ends_with(".py")) return true;
@@ -47,7 +52,8 @@ Place place_of(const store::Host& host, Id stack) {
   std::vector<store::Frame> frames = host.stack(stack);
   std::erase_if(frames, [](const store::Frame& frame) { return frame.module.empty(); });
   if (frames.empty()) return {};
-  const auto own = std::ranges::find_if(frames, store::is_users_own);
+  const auto own = std::ranges::find_if(
+      frames, [](const store::Frame& frame) { return store::is_users_own(frame) && !is_interpreter(frame); });
   if (own == frames.end() || own == frames.begin()) return {frames.front()};
   const auto callee = std::find_if(std::reverse_iterator(own), frames.rend(), is_public);
   return {*own, name_of(callee != frames.rend() ? *callee : own[-1])};

@@ -71,6 +71,7 @@ class Causes {
       if (waker != 0) sum.wakers[waker] += time;
     }
     std::vector<IdleCause> causes;
+    causes.reserve(sums.size());
     for (const auto& [key, sum] : sums)
       causes.push_back({sum.time, key.first, heaviest(sum.places).first, waker_of(sum)});
     return causes;
@@ -102,6 +103,7 @@ class Causes {
 struct FoundGaps {
   Nanoseconds total = 0;
   Nanoseconds queued = 0;  // after the call had returned
+  std::set<store::Gpu> gpus;
   std::map<Id, Launcher> launchers;
 };
 
@@ -114,8 +116,8 @@ FoundGaps find_gaps(const Selection& events, const store::Host& host, Nanosecond
   std::map<store::Gpu, Sweep> sweeps;
   Interruptions interruptions(events);
   using enum store::WorkKind;
-  events.of_same_processes_and_time().each_work(
-      {{kernel, copy, memset}, true, true}, [&](const store::GpuWork& work) {
+  Selection(events.trace, {.pids = events.filter.pids})
+      .each_work({{kernel, copy, memset}, true, true}, [&](const store::GpuWork& work) {
         const store::Gpu gpu{work.process, work.device};
         Sweep& sweep = sweeps[gpu];
         const bool is_in_ranges = interruptions.is_in_ranges(work);
@@ -125,12 +127,32 @@ FoundGaps find_gaps(const Selection& events, const store::Host& host, Nanosecond
         sweep = {std::max(sweep.busy_until, work.end), !is_in_ranges};
         if (!counts || start >= end) return;
         found.total += end - start;
+        found.gpus.insert(gpu);
         if (!work.call) return;
         const Nanoseconds launched = std::clamp(work.call->end, start, end);
         found.queued += end - launched;
         if (launched > start) found.launchers[host.thread_of(*work.call)].gaps[gpu].add(start, launched);
       });
   return found;
+}
+
+// Python's samples take the place of the native ones that may lie within its interpreter.
+std::map<Id, double> merge_samples(const store::Host& host, const Launcher& launcher) {
+  const auto& [native, python] = launcher.samples;
+  if (native.empty() || python.empty()) return native.empty() ? python : native;
+  std::map<Id, double> merged;
+  double within_python = 0;
+  for (const auto& [stack, weight] : native) {
+    const bool is_within = std::ranges::any_of(host.stack(stack), [](const store::Frame& frame) {
+      return frame.function.starts_with("_PyEval_") || frame.function == "[unknown callers]";
+    });
+    (is_within ? within_python : merged[stack]) += weight;
+  }
+  if (within_python == 0) return merged;
+  double all = 0;
+  for (const auto& [stack, weight] : python) all += weight;
+  for (const auto& [stack, weight] : python) merged[stack] += weight * within_python / all;
+  return merged;
 }
 
 struct Words {
@@ -142,13 +164,15 @@ constexpr const char* kSeeTable = "The table gpu_idle_sum has every cause.";
 constexpr std::array<Words, kThreadStateNames.size()> kWords{{
     {"running", "Do that work ahead on another thread or process, do less of it, or launch a graph."},
     {"ready to run with no core free", "Give the program more cores, or start fewer threads and workers."},
-    {"waiting on a lock",
+    {"waiting on a lock or a thread",
      "Find what it waits for in cpu_thread_trace, and start that earlier or shorten it."},
     {"waiting for the GIL", "Move the other threads' Python into processes."},
     {"waiting for another process",
      "Make that process faster, or add more of them, as a data loader's num_workers does."},
-    {"waiting for I/O", "Read ahead or write behind on another thread."},
-    {"sleeping", "Remove the sleep, or wait for the thing itself."},
+    {"waiting for I/O",
+     "If it waits for data, read ahead or write behind on another thread. An event loop also waits so for "
+     "its timers."},
+    {"sleeping", "Remove the sleep. If a library sleeps there, it is polling: speed up what it waits for."},
     {"waiting in the GPU's driver",
      "cuda_api_sum names the calls. Allocate, load and synchronise outside the loop."},
     {"waiting in the kernel", kSeeTable},
@@ -162,7 +186,8 @@ const Words& words_for(ThreadState state) { return kWords.at(static_cast<std::si
 IdleTime explain_idle_time(const Selection& events, Nanoseconds from, Nanoseconds to) {
   const store::Host host(events.trace);
   if (host.runs.empty()) return {};
-  FoundGaps found = find_gaps(events, host, from, to);
+  FoundGaps found =
+      find_gaps(events, host, std::max(from, events.filter.from), std::min(to, events.filter.to));
   Causes causes(host);
   host.each_span([&](const store::ThreadSpan& span) {
     const auto launcher = found.launchers.find(span.thread);
@@ -183,8 +208,8 @@ IdleTime explain_idle_time(const Selection& events, Nanoseconds from, Nanosecond
       launcher->second.samples[sample.is_python ? 1 : 0][sample.stack] += static_cast<double>(weight);
   });
   for (const auto& [thread, launcher] : found.launchers) {
-    const std::map<Id, double>& samples = launcher.samples[launcher.samples[1].empty() ? 0 : 1];
     double unshared = 0;
+    const std::map<Id, double> samples = merge_samples(host, launcher);
     for (const auto& [stack, weight] : samples) unshared += weight;
     Nanoseconds rest = launcher.running;
     for (const auto& [stack, weight] : samples) {
@@ -195,7 +220,7 @@ IdleTime explain_idle_time(const Selection& events, Nanoseconds from, Nanosecond
     }
     if (rest > 0) causes.add(ThreadState::running, 0, 0, rest);
   }
-  IdleTime idle{found.total, causes.conclude()};
+  IdleTime idle{found.total, found.gpus.size(), causes.conclude()};
   Nanoseconds unexplained = found.total - found.queued;
   for (const IdleCause& cause : idle.causes) unexplained -= cause.time;
   idle.causes.push_back({found.queued, std::nullopt, "after the work had been launched"});
@@ -218,6 +243,7 @@ std::string describe(const IdleTime& idle) {
   }
   if (parts.empty()) return "";
   return "Of all the GPU's gaps, " + format_scaled(static_cast<double>(idle.total), "ns", 1) +
+         (idle.gpus > 1 ? fmt::format(" summed over {} processes or GPUs", idle.gpus) : "") +
          ", the launching thread spent " + joined(parts, "; ") + ".";
 }
 

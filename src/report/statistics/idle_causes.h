@@ -15,6 +15,7 @@ struct IdleCause {
 
 struct IdleTime {
   Nanoseconds total = 0;
+  std::size_t gpus = 0;           // that it is summed over, each once for each of its processes
   std::vector<IdleCause> causes;  // the longest first; they add up to the total
 };
 

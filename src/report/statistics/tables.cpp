@@ -21,29 +21,26 @@ Columns join(std::initializer_list<Columns> parts) {
   return all;
 }
 
-std::vector<Table> make_tables() {
+Columns spread() {
+  return {{"Avg (ns)", 1}, {"Med (ns)", 1}, {"Min (ns)"}, {"Max (ns)"}, {"StdDev (ns)", 1}};
+}
+
+Columns times(const char* count, const Columns& rest) {
+  return join({{{"Time (%)", 1}, {"Total Time (ns)"}, {count}}, spread(), rest});
+}
+
+Columns failures() {
+  return {{"Num Calls"}, {"First (ns)"}, id("PID"), {"Error"}, naming("Name"), naming("Call Stack")};
+}
+
+std::vector<Table> tables_of_cuda() {
   using enum Shown;
-  const Columns spread = {{"Avg (ns)", 1}, {"Med (ns)", 1}, {"Min (ns)"}, {"Max (ns)"}, {"StdDev (ns)", 1}};
-  const auto times = [&](const char* count, const Columns& rest) {
-    return join({{{"Time (%)", 1}, {"Total Time (ns)"}, {count}}, spread, rest});
-  };
   const Columns place = {id("PID"), {"Device"}, id("Ctx"), {"Kind"}};
   const Columns nesting = {{"Lvl"}, {"NumChild"}, id("RangeId"), id("ParentId"), {"RangeStack"}};
   Columns phases = {id("PID"), id("TID"), id("DevId"), {"Count"}, {"QCount"}};
   for (const char* phase : {"T", "A", "Q", "K"}) {
-    for (const Column& column : spread) phases.push_back({phase + column.title, column.decimals});
+    for (const Column& column : spread()) phases.push_back({phase + column.title, column.decimals});
   }
-  const Columns failures = {{"Num Calls"}, {"First (ns)"}, id("PID"),
-                            {"Error"},     naming("Name"), naming("Call Stack")};
-  const Columns commands = {{"Start (ns)"}, {"Duration (ns)"}, id("CorrId"),  {"API Start (ns)"},
-                            id("TID"),      id("PID"),         id("Queue"),   {"Bytes"},
-                            {"Kind"},       {"Device"},        naming("Name")};
-  const Columns own_time = {{"Time (%)", 1}, {"Self Time (ns)"}, {"Samples"}, naming("Function")};
-  const Columns share = {{"Time (%)", 1}, {"Total Time (ns)"}};
-  const Columns callees = join({share, {{"Self Time (ns)"}, {"Depth"}, naming("Function")}});
-  const Columns callers = join({share, {{"Depth"}, naming("Function")}});
-  Columns states = {id("PID"), id("TID"), {"Runs"}};
-  for (const char* state : kThreadStateNames) states.push_back({state + std::string(" (ns)")});
   // clang-format off
   return {
       {"nvtx_sum", "NVTX ranges: time on the CPU, and GPU time of the work they launched", Subject::ranges, always,
@@ -83,7 +80,7 @@ std::vector<Table> make_tables() {
         {"Total GPU PageFaults"}}, list_paging_totals},
       {"nvtx_kern_sum", "Kernels by NVTX range", Subject::kernels_in_ranges, on_request,
        join({{{"NVTX Range"}, {"Style"}, id("PID"), id("TID"), {"NVTX Inst"}, {"Kern Inst"}, {"Total Time (ns)"}},
-             spread, {naming("Kernel Name")}}), sum_kernels_by_range},
+             spread(), {naming("Kernel Name")}}), sum_kernels_by_range},
       {"torch_op_sum", "Kernels by PyTorch operator", Subject::kernels_in_operators, unless_empty,
        times("Instances", {{"Operator"}, naming("Kernel Name")}), sum_kernels_by_operator},
       {"cuda_kern_stack_sum", "Kernels by call stack", Subject::kernel_stacks, unless_empty,
@@ -116,14 +113,31 @@ std::vector<Table> make_tables() {
       {"thread_tree", "Processes and threads", Subject::threads, on_request,
        {id("Parent PID"), id("PID"), id("TID"), {"Depth"}, naming("Name")}, list_threads},
       {"cuda_api_failures", "Failed CUDA calls", Subject::failed_calls, unless_empty,
-       failures, list_failures},
+       failures(), list_failures}};
+  // clang-format on
+}
+
+// The findings, which are about everything, come last.
+std::vector<Table> tables_beyond_cuda() {
+  using enum Shown;
+  const Columns commands = {{"Start (ns)"}, {"Duration (ns)"}, id("CorrId"),  {"API Start (ns)"},
+                            id("TID"),      id("PID"),         id("Queue"),   {"Bytes"},
+                            {"Kind"},       {"Device"},        naming("Name")};
+  const Columns own_time = {{"Time (%)", 1}, {"Self Time (ns)"}, {"Samples"}, naming("Function")};
+  const Columns share = {{"Time (%)", 1}, {"Total Time (ns)"}};
+  const Columns callees = join({share, {{"Self Time (ns)"}, {"Depth"}, naming("Function")}});
+  const Columns callers = join({share, {{"Depth"}, naming("Function")}});
+  Columns states = {id("PID"), id("TID"), {"Runs"}};
+  for (const char* state : kThreadStateNames) states.push_back({state + std::string(" (ns)")});
+  // clang-format off
+  return {
       {"opencl_api_sum", "OpenCL calls", Subject::opencl, always,
        times("Num Calls", {naming("Name")}), sum_opencl_calls},
       {"opencl_gpu_sum", "OpenCL kernels and transfers", Subject::opencl, always,
        times("Instances", {{"Kind"}, naming("Name")}), sum_opencl_work},
       {"opencl_gpu_trace", "All OpenCL work", Subject::opencl, on_request, commands, list_opencl_work},
       {"opencl_api_failures", "Failed OpenCL calls", Subject::opencl_failures, unless_empty,
-       failures, list_opencl_failures},
+       failures(), list_opencl_failures},
       {"opengl_api_sum", "OpenGL calls", Subject::opengl, always,
        times("Num Calls", {naming("Name")}), sum_opengl_calls},
       {"opengl_gpu_sum", "OpenGL's draws, dispatches and transfers on the GPU", Subject::opengl, always,
@@ -132,7 +146,7 @@ std::vector<Table> make_tables() {
       {"opengl_group_sum", "OpenGL debug groups: time on the CPU, and on the GPU", Subject::debug_groups,
        unless_empty, times("Instances", {{"GPU Time (ns)"}, naming("Range")}), sum_debug_groups},
       {"opengl_frame_sum", "OpenGL frames, from one swap to the next", Subject::frames, unless_empty,
-       join({{id("PID"), id("TID"), {"Frames"}, {"FPS", 1}}, spread}), sum_frames},
+       join({{id("PID"), id("TID"), {"Frames"}, {"FPS", 1}}, spread()}), sum_frames},
       {"cpu_func_sum", "CPU time by native function", Subject::cpu_samples, always,
        join({own_time, {naming("Module")}}), sum_cpu_functions},
       {"cpu_top_down", "CPU time in native code, from callers to callees", Subject::cpu_samples, on_request,
@@ -166,7 +180,11 @@ std::vector<Table> make_tables() {
 }  // namespace
 
 std::span<const Table> tables() {
-  static const std::vector<Table> all = make_tables();
+  static const std::vector<Table> all = [] {
+    std::vector<Table> listed = tables_of_cuda();
+    std::ranges::move(tables_beyond_cuda(), std::back_inserter(listed));
+    return listed;
+  }();
   return all;
 }
 

@@ -14,7 +14,7 @@
 #include <mutex>
 #include <thread>
 
-#define KEPT __attribute__((noinline, optimize("no-ipa-icf", "no-ipa-sra", "no-ipa-cp")))
+#define KEPT __attribute__((noinline))
 
 namespace planted {
 

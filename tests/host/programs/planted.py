@@ -1,5 +1,6 @@
 """planted.py CUBIN CAUSE: keeps the GPU waiting for one reason, and prints for how many nanoseconds."""
 
+import hashlib
 import multiprocessing
 import os
 import sys
@@ -33,6 +34,12 @@ class SlowSamples:
         return index
 
 
+def echo(connection):
+    while True:
+        time.sleep(connection.recv())
+        connection.send(0)
+
+
 def rival():
     work(60)
 
@@ -49,6 +56,13 @@ forks = multiprocessing.get_context("fork")
 if CAUSE == "queue":
     queue, wanted = forks.Queue(), forks.Semaphore(0)
     forks.Process(target=produce, args=(queue, wanted), daemon=True).start()
+if CAUSE == "socket":
+    near, far = forks.Pipe()
+    forks.Process(target=echo, args=[far], daemon=True).start()
+if CAUSE == "pool":
+    pool = forks.Pool(1)
+if CAUSE == "timeout":
+    threading.Thread(target=hashlib.pbkdf2_hmac, args=("sha1", b"", b"", 10**9), daemon=True).start()
 if CAUSE == "loader":
     import torch
 
@@ -79,6 +93,13 @@ def wait():
     elif CAUSE == "queue":
         wanted.release()
         queue.get(timeout=60)  # queue
+    elif CAUSE == "socket":
+        near.send(0.03)
+        near.recv()
+    elif CAUSE == "pool":
+        pool.apply(time.sleep, [0.03])
+    elif CAUSE == "timeout":
+        threading.Event().wait(0.03)
     elif CAUSE == "loader":
         next(batches)  # loader
     elif CAUSE == "module":
@@ -99,4 +120,6 @@ for _ in range(STEPS):
     elapsed += time.monotonic_ns() - start
     on_cpu += time.thread_time_ns() - cpu_start
     launch()
-print(on_cpu if CAUSE == "python" else elapsed - on_cpu)
+print(on_cpu if CAUSE == "python" else elapsed - on_cpu, flush=True)
+if CAUSE == "timeout":
+    os._exit(0)
