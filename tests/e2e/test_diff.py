@@ -140,11 +140,14 @@ class Traces(KprofTest):
         self.kprof("diff", *reports[::-1], "-k", "vector_add", "--fail-if", "total_duration > +5%")
 
     def test_a_side_without_operators_is_pointed_out(self):
-        reports = self.edited("top-transformer", "UPDATE scopes SET torch_operator = 0")
+        reports = self.edited("top-jax", "UPDATE names SET text = 'x' || text WHERE text LIKE 'Thunk:%'")
         self.assertIn(
-            "the new trace has no operators", messages(self.json("diff", *reports))["operators_missing"]
+            "the new trace has no operators",
+            messages(self.json("diff", *reports, "--whole-run"))["operators_missing"],
         )
-        self.assertNotIn("operators_missing", messages(self.json("diff", reports[0], reports[0])))
+        self.assertNotIn(
+            "operators_missing", messages(self.json("diff", reports[0], reports[0], "--whole-run"))
+        )
 
     def test_ranges_and_operators_are_compared_by_name(self):
         reports = self.edited("top-jax", self.halve("kind = 0"))

@@ -141,6 +141,10 @@ class Native(SampledTest):
         self.record("--cpuctxsw", "-t", "osrt", sys.executable, "-c", program)
         self.assertNotIn(None, [row["End (ns)"] for row in self.rows("cpu_lifetime_trace")])
 
+    def test_kprof_profile_takes_nsyss_words(self):
+        self.kprof("profile", "-t", "osrt", "-s", "process-tree", "--backtrace=dwarf", "-o", "run", BUSY)
+        self.assert_near(totals(self.rows("cpu_top_down"))["planted::heavy"], 600e6)
+
     def test_folded_stacks_need_samples(self):
         self.kprof("trace", "-o", "run", SCRIPT, "new:a:device")
         self.assertIn("with --sample", self.kprof("report", "run.kprof", "--folded", "out", status=2).stderr)

@@ -97,9 +97,11 @@ class Idle(SampledTest):
         text = " ".join(self.kprof("report", "run.kprof").stdout.split())
         self.assertRegex(text, rf"spent \d+% sleeping in wait at planted.py:{line_of('sleep')}")
         self.assertIn("at a time. Remove the sleep", text)
-        gpu = self.json("report", "run.kprof")["summary"]["gpu"]
+        summary = self.json("report", "run.kprof")["summary"]
         waits = ("waiting_for_launches_ns", "pauses_ns", "in_graph_launches_ns", "between_queued_ns")
-        self.assertEqual(sum(cause["ns"] for cause in gpu["idle_causes"]), sum(gpu[wait] for wait in waits))
+        self.assertEqual(
+            sum(cause["ns"] for cause in summary["idle_causes"]), sum(summary["gpu"][wait] for wait in waits)
+        )
 
     def test_a_native_program_is_named_by_its_function(self):
         steps = ["new:a:device", "mix:a", "sync", "sleep:300", "mix:a", "sync"]

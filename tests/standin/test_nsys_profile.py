@@ -118,7 +118,7 @@ class NsysProfile(StandInTest):
 
     def test_what_cannot_apply_gets_one_line_and_what_holds_anyway_none(self):
         for options in [
-            "-s cpu",
+            "-b lbr",
             "--cpuctxsw system-wide",
             "-w false",
             "-x false",

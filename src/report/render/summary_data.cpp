@@ -79,13 +79,13 @@ Json summary_json(const Ranking& ranking) {
            {"pauses_ns", time->pauses},
            {"in_graph_launches_ns", time->in_graph_calls},
            {"between_queued_ns", time->queued}};
-    gpu["idle_causes"] = mapped(ranking.idle.causes, [](const statistics::IdleCause& cause) -> Json {
-      return {{"ns", cause.time},
-              {"state", cause.state ? Json(name_of(*cause.state)) : Json()},
-              {"place", cause.place},
-              {"probably_for", cause.waker}};
-    });
   }
+  const auto idle_causes = mapped(ranking.idle.causes, [](const statistics::IdleCause& cause) -> Json {
+    return {{"ns", cause.time},
+            {"state", cause.state ? Json(name_of(*cause.state)) : Json()},
+            {"place", cause.place},
+            {"probably_for", cause.waker}};
+  });
   const auto actions = mapped(ranking.actions, [](const query::Action& action) -> Json {
     return {{"code", action.code},
             {"about_ns", action.share_ns},
@@ -108,6 +108,7 @@ Json summary_json(const Ranking& ranking) {
           {"ranges", groups_json(ranking, ranking.ranges)},
           {"operators", groups_json(ranking, ranking.operators)},
           {"gpu", gpu},
+          {"idle_causes", idle_causes},
           {"actions", actions},
           {"command", unless_empty(ranking.command)}};
 }

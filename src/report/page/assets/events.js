@@ -136,7 +136,7 @@ export class Events {
     }
     links.delete(0);
     const partners = [];
-    for (const other of rowsOf({ stream: "cuda", cuda: "stream", queue: "api", api: "queue" }[lane])) {
+    for (const other of rowsOf({ stream: "cuda", cuda: "stream", ranges: "stream", queue: "api", api: "queue" }[lane])) {
       other.links.forEach((any, at) => links.has(any) && partners.push({ row: other, index: at }));
     }
     return partners;
