@@ -12,4 +12,5 @@ add_executable(without_perf programs/without_perf.cpp)
 kprof_configure(without_perf)
 set_target_properties(busy without_perf PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-kprof_python_tests(host IMPORTS tests/e2e tests/standin PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+# Other tests would add preemption to the causes that these plant.
+kprof_python_tests(host IMPORTS tests/e2e tests/standin PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 RUN_SERIAL ON)

@@ -16,6 +16,8 @@ using Wakers = BlockedCall::Wakers;
 constexpr std::size_t kWaitingStackBytes = 64 << 10;
 // A thread that ends another's wait ran at most this long before the other runs again.
 constexpr std::uint64_t kWakingTime = 300'000;
+// Or this long, if the other then waited for a core.
+constexpr std::uint64_t kLongestWakingTime = 64 * kWakingTime;
 // One that exits does so after its last record.
 constexpr std::uint64_t kExitTime = 2'000'000;
 constexpr std::size_t kRelayedWaits = 16;
@@ -168,15 +170,18 @@ wire::HostThreadId Tracker::waker_of(const Thread& waiter, Wakers wakers, std::u
     ran.insert(is_sibling ? thread : leader);
     if (has_switched) switched.insert(is_sibling ? thread : leader);
   };
-  for (const auto& [tid, other] : threads_) {
-    const wire::HostThread& described = other.described;
-    const bool is_recent = other.since + kWakingTime >= time;
-    if (&other != &waiter && described.name != kAgentThread &&
-        (is_recent || other.state == ThreadState::running))
-      consider(described.pid, described.id, processes_.at(described.pid).leader, is_recent);
+  for (std::uint64_t reach = kWakingTime; ran.empty() && reach <= kLongestWakingTime; reach *= 4) {
+    for (const auto& [tid, other] : threads_) {
+      const wire::HostThread& described = other.described;
+      const bool is_recent =
+          other.since + reach >= time && (reach == kWakingTime || other.since > waiter.since);
+      if (&other != &waiter && described.name != kAgentThread &&
+          (is_recent || other.state == ThreadState::running))
+        consider(described.pid, described.id, processes_.at(described.pid).leader, is_recent);
+    }
+    if (last_exit_.time > waiter.since && last_exit_.time + kExitTime + reach >= time)
+      consider(last_exit_.pid, last_exit_.thread, last_exit_.leader, true);
   }
-  if (last_exit_.time > waiter.since && last_exit_.time + kExitTime >= time)
-    consider(last_exit_.pid, last_exit_.thread, last_exit_.leader, true);
   return ran.size() == 1 ? *ran.begin() : switched.size() == 1 ? *switched.begin() : 0;
 }
 
