@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <fstream>
 #include <mutex>
 #include <shared_mutex>
-#include <sstream>
 #include <tuple>
 #include <vector>
 
 #include "agent/host/imports.h"
 #include "agent/opencl/layer.h"
 #include "common/base/loaded_module.h"
+#include "common/base/text.h"
 
 namespace kprof::agent::opencl {
 namespace {
@@ -101,10 +100,8 @@ void enter(cl_platform_id platform, const cl_icd_dispatch& hooks) {
 
 bool is_loader_without_layers(const void* code) {
   const std::filesystem::path library = module_at(code).path;
-  if (!library.filename().string().starts_with("libOpenCL")) return false;
-  std::ostringstream bytes;
-  bytes << std::ifstream(library).rdbuf();
-  return bytes.view().find("OPENCL_LAYERS") == std::string_view::npos;
+  return library.filename().string().starts_with("libOpenCL") &&
+         !contains(file_text(library), "OPENCL_LAYERS");
 }
 
 void enter_vendor(void* find_extension) {

@@ -17,9 +17,8 @@ Tracer* connected_tracer() {
   return Tracer::of_this_process();
 }
 
-Tracer* recording_tracer() {
-  Tracer* tracer = connected_tracer();
-  return tracer != nullptr && !tracer->link.is_broken() && tracer->spans.is_on() ? tracer : nullptr;
+bool is_recording(Tracer* tracer) {
+  return tracer != nullptr && !tracer->link.is_broken() && tracer->spans.is_on();
 }
 
 template <class Change>
@@ -38,10 +37,15 @@ void change_journal(Change change) {
 
 }  // namespace
 
-ApiCall::ApiCall(Api api, std::string_view name)
-    : tracer(recording_tracer()), correlation(++last_correlation), start(now()), api_(api), name_(name) {
-  const Tracer* any = depth++ == 0 ? connected_tracer() : nullptr;
-  if (any != nullptr) shim_ = any->shim;
+ApiCall::ApiCall(Api api, std::string_view name) : ApiCall(api, name, connected_tracer()) {}
+
+ApiCall::ApiCall(Api api, std::string_view name, Tracer* connected)
+    : tracer(is_recording(connected) ? connected : nullptr),
+      correlation(++last_correlation),
+      start(now()),
+      api_(api),
+      name_(name) {
+  if (depth++ == 0 && connected != nullptr) shim_ = connected->shim;
   if (shim_ != nullptr) shim_->enter_cuda();
 }
 

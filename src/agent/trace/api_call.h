@@ -25,6 +25,8 @@ class ApiCall {
   std::uint64_t end = 0;
 
  private:
+  ApiCall(Api api, std::string_view name, Tracer* connected);
+
   Api api_;
   std::string_view name_;
   const KprofShim* shim_ = nullptr;

@@ -7,6 +7,8 @@
 namespace kprof::host {
 namespace {
 
+using collect::starts_with_any;
+
 constexpr std::size_t kMostStacks = 2'000'000;
 constexpr std::size_t kLongestName = 1024;
 constexpr std::size_t kLongestMangled = 64;
@@ -14,10 +16,6 @@ constexpr const char* kUnknownCallers = "[unknown callers]";
 
 std::string file_name(const Binary* binary) {
   return binary != nullptr ? std::filesystem::path(binary->path).filename().string() : "[generated code]";
-}
-
-bool starts_with_any(const std::string& text, std::initializer_list<const char*> starts) {
-  return std::ranges::any_of(starts, [&](const char* start) { return text.starts_with(start); });
 }
 
 }  // namespace

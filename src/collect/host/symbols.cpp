@@ -13,14 +13,15 @@ namespace kprof::collect {
 namespace {
 
 bool is_on_the_way_in(const wire::Frame& frame) {
-  const auto any_starts = [](const std::string& text, std::initializer_list<const char*> starts) {
-    return std::ranges::any_of(starts, [&](const char* start) { return text.starts_with(start); });
-  };
-  return any_starts(frame.module, {"libkprof-", "libcupti.", "libcuda.", "libcudart."}) ||
-         any_starts(frame.function, {"__cudart", "libcudart_static_"});
+  return starts_with_any(frame.module, {"libkprof-", "libcupti.", "libcuda.", "libcudart."}) ||
+         starts_with_any(frame.function, {"__cudart", "libcudart_static_"});
 }
 
 }  // namespace
+
+bool starts_with_any(const std::string& name, std::initializer_list<const char*> starts) {
+  return std::ranges::any_of(starts, [&](const char* start) { return name.starts_with(start); });
+}
 
 // A file that is missing or unreadable names nothing.
 class Symbols::Module {

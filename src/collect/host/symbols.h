@@ -9,6 +9,9 @@
 
 namespace kprof::collect {
 
+// For telling frames by their modules or functions.
+bool starts_with_any(const std::string& name, std::initializer_list<const char*> starts);
+
 // Names the functions and lines of call stacks from the modules' files, which must still be as they ran.
 class Symbols {
  public:

@@ -118,11 +118,11 @@ store::Message explain_other_api(const Job& job, const std::string& api) {
 // The driver loads the agent as soon as a program starts CUDA, so either none did or none could.
 void explain_silence(const Job& job, const Application& application, MessageLog& log) {
   if (!expects_cuda(job.settings)) return;
-  if (const char* api = application.other_api(); api != nullptr && !application.may_use_cuda())
+  const bool may_use_cuda = application.may_use_cuda();
+  if (const char* api = may_use_cuda ? nullptr : application.other_api())
     return log.say_at_end(explain_other_api(job, api));
   const Machine machine = probe_driver();
   const bool ready = machine.state == Machine::State::ready;
-  const bool may_use_cuda = application.may_use_cuda();
   if (ready || !may_use_cuda) {
     log.say_at_end(
         {Severity::warning, "no_cuda",
