@@ -2,7 +2,7 @@
 # docs/tables.md describes the keys.
 rules:
   at-the-roof:
-    title: Already at the roof
+    title: At the roof for the work that it does
     sections: [speed-of-light]
     when: busiest_load >= 80 && useful_load >= 75
     evidence: The busiest unit, {busiest_unit}, runs at {busiest_load} of its peak.

@@ -234,6 +234,23 @@ void Agent::finish() {
   });
 }
 
+void Agent::make_way() {
+  if (!active_ || InAgent::is_set()) return;
+  const InAgent in_agent;
+  const std::lock_guard locked(session_.gate);
+  guarded([&] {
+    session_.stop_following();
+    session_.make_way_for_guest();
+  });
+}
+
+void Agent::after_nvtx_call() {
+  if (!session_.is_in_range() || InAgent::is_set()) return;
+  const InAgent in_agent;
+  const std::lock_guard locked(session_.gate);
+  guarded([&] { session_.follow_nvtx(); });
+}
+
 void Agent::step_aside(const char* function) {
   if (!active_ || InAgent::is_set()) return;
   finish();

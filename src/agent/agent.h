@@ -33,8 +33,11 @@ class Agent {
 
   // Measures what is left, as the process ends.
   void finish();
-  // Measures what is left and leaves CUPTI to the application, which is about to call `function`.
+  // Measures what is left, and then nothing while the application's own profiler records.
+  void make_way();
+  // Measures what is left and for good leaves CUPTI to the application, which is about to call `function`.
   void step_aside(const char* function);
+  void after_nvtx_call();
   // In a forked child, where CUDA cannot be used.
   void abandon();
 

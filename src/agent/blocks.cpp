@@ -135,7 +135,7 @@ void subscribe(Libraries& libraries) try {
   libraries.problem = agent->subscribe();
   if (libraries.problem) return;
   std::atexit(finish);
-  expect_guest(*libraries.cupti_library, give_way);
+  expect_guest(*libraries.cupti_library, {give_way, give_way});
   process->agent = agent;
 } catch (const std::exception& error) {
   libraries.problem = {wire::NoticeKind::agent_failed, error.what()};

@@ -15,6 +15,8 @@
 #include "agent/opencl/layer.h"
 #include "agent/opencl/vendors.h"
 #include "agent/opengl/vendor.h"
+#include "agent/sharing/guest.h"
+#include "agent/sharing/subscribers.h"
 #include "agent/trace/tracer.h"
 
 namespace kprof::agent {
@@ -24,17 +26,36 @@ Agent* agent = nullptr;
 
 void finish() { agent->finish(); }
 
-void start_profiling(Link& link, const SharedLibrary& driver, const Cupti& cupti,
-                     const wire::Settings& settings) {
+void* meet_guest(const char* function, void* real) {
+  admit_guests();
+  if (void* shared = function_for_guest(function, real)) return shared;
+  agent->step_aside(function);
+  return real;
+}
+
+const NvtxListener& nvtx_listener() {
+  static const NvtxListener listener{Tracer::nvtx_listener().before_call,
+                                     [] {
+                                       Tracer::nvtx_listener().after_call();
+                                       if (agent != nullptr) agent->after_nvtx_call();
+                                     },
+                                     Tracer::nvtx_listener().name_stream};
+  return listener;
+}
+
+void start_profiling(Link& link, const Libraries& libraries, const wire::Settings& settings) {
   const auto* shim = static_cast<const KprofShim*>(dlsym(RTLD_DEFAULT, kShimSymbol));
-  agent = new Agent(Driver(driver), cupti, link, settings, shim);
+  share_callbacks(*libraries.cupti);
+  agent = new Agent(Driver(*libraries.driver), cupti_for(Seat::follower), link, settings, shim);
   // Exit handlers run latest first.
   agent->on_first_window = [] { std::atexit(finish); };
   if (const auto refusal = agent->subscribe()) return link.send(*refusal);
   std::atexit(finish);
   pthread_atfork(nullptr, nullptr, [] { agent->abandon(); });
+  expect_guest(*libraries.cupti_library, {[](const char* /*function*/) { agent->make_way(); },
+                                          [](const char* function) { agent->step_aside(function); }});
   if (shim == nullptr) return;
-  shim->attach([](const char* function) { agent->step_aside(function); });
+  shim->attach(meet_guest);
   start_agent_thread([shim] { shim->serve_sudden_exit(finish); });
 }
 
@@ -54,7 +75,7 @@ void start(const char* socket) {
       if (tracer != nullptr) {
         tracer->start_cuda(Driver(*libraries.driver), *libraries.cupti_library, *libraries.cupti);
       } else {
-        start_profiling(link, *libraries.driver, *libraries.cupti, settings);
+        start_profiling(link, libraries, settings);
       }
     } catch (const std::exception& error) {
       link.send(wire::Notice{wire::NoticeKind::agent_failed, error.what()});
@@ -100,7 +121,7 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
 // Called once by each copy of NVTX in the process, perhaps long before CUDA starts.
 extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtx2(void* get_export_table) {
   if (std::getenv(kprof::wire::kSocketVariable) == nullptr && !kprof::agent::expects_blocks()) return 0;
-  return kprof::agent::attach_to_nvtx(get_export_table, kprof::agent::Tracer::nvtx_listener()) ? 1 : 0;
+  return kprof::agent::attach_to_nvtx(get_export_table, kprof::agent::nvtx_listener()) ? 1 : 0;
 }
 
 extern "C" __attribute__((visibility("default"))) cl_int clGetLayerInfo(cl_layer_info param_name,

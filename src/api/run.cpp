@@ -48,6 +48,14 @@ void require_block_options(const collect::Job& job) {
   }
 }
 
+void prepare_for_ranges(collect::Job& job) {
+  if (!job.kernels.wanted().empty() || !job.kernel_id.text().empty() || job.settings.kill) {
+    throw UserError("a range is measured with all of its kernels, so -k, --kernel-id and --kill do not apply",
+                    "Choose ranges with --nvtx-include, or cudaProfilerStart and Stop, and with -s and -c.");
+  }
+  if (job.ranges.empty()) job.settings.profile_from_start = false;
+}
+
 store::Ending by_messages(const store::Report& report) {
   return {std::ranges::count(report.messages, store::Severity::error, &store::Message::severity) > 0 ? 1 : 0};
 }
@@ -61,14 +69,19 @@ bool ended_as_asked(const store::Report& report, int signal) {
 
 }  // namespace
 
-RunResult profile(RunRequest request) {
-  collect::Job& job = request.job;
-  wire::Settings& settings = job.settings;
-  if (job.block_socket) require_block_options(job);
+void require_last_launch(const wire::Settings& settings) {
   if (settings.kill && (settings.launch_count == wire::kEveryLaunch || settings.per_launch_config)) {
     throw UserError("--kill needs a last launch to wait for",
                     "Add --launch-count N, with --filter-mode global.");
   }
+}
+
+RunResult profile(RunRequest request) {
+  collect::Job& job = request.job;
+  wire::Settings& settings = job.settings;
+  if (job.block_socket) require_block_options(job);
+  require_last_launch(settings);
+  if (settings.unit == wire::Unit::range) prepare_for_ranges(job);
   require_folders(request.outputs.source);
   job.run.rank = rank_of_kprof(job.run.command);
   settings.range_filter = !job.ranges.empty() && !settings.trace;

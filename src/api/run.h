@@ -37,6 +37,9 @@ struct RunResult {
   std::optional<store::Report> report;  // absent only if a remote kprof left none, and has said why
 };
 
+// Throws unless Settings::kill, if it is set, has a launch to end at. profile() calls it.
+void require_last_launch(const wire::Settings& settings);
+
 RunResult profile(RunRequest request);
 RunResult trace(RunRequest request, const TraceParts& parts);
 // A trace with sampled counters and the launches' lines, whose report opens on the ranking.

@@ -88,6 +88,10 @@ void Command::hide(const Texts& names) {
   for (const std::string& name : names) app_->get_option("--" + name)->group("");
 }
 
+void Command::read_from_environment(const std::string& name, const char* variable) {
+  if (CLI::Option* option = app_->get_option_no_throw("--" + name)) option->envname(variable);
+}
+
 CLI::Option* Command::add(const std::string& names, const char* help,
                           const std::function<void(const Texts&)>& take) {
   if (!borrowed_.empty() && !borrowed_.contains(long_name(names))) return nullptr;
@@ -250,6 +254,7 @@ Command::Settings Command::spell_out(const Texts& words, Texts& operands) const 
 std::string Command::parse(const Texts& words) {
   app_->set_help_flag("-h,--help", "Show this text")->group("General");
   const Settings typed = spell_out(words, operands_);
+  if (std::ranges::count(typed, "help", &Setting::name) > 0) return usage + app_->help();
   Settings settings = settings_from_files(typed);
   const std::string file = settings.empty() ? "" : settings.back().file;
   settings.insert(settings.end(), typed.begin(), typed.end());

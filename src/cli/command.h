@@ -75,6 +75,7 @@ class Command {
   // From here on, only such options are added, under these headings.
   void borrow(const char* heading, const Texts& names);
   void hide(const Texts& names);
+  void read_from_environment(const std::string& name, const char* variable);
   // These are newer than the others, which keep every prefix that was theirs alone.
   void yield_prefixes(const Texts& names) { newer_.insert(names.begin(), names.end()); }
   // More options, which go before those that were typed.

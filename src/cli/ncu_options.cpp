@@ -33,7 +33,6 @@ constexpr auto kOptions = std::to_array<NcuOption>({
     {"rule", true, ignored, "the rules of the chosen sections always apply"},
     {"verbose", false, ignored, "--json shows where kprof's time went"},
     {"warp-sampling-interval", true, ignored, kSamplesItself},
-    {"graph-profiling", true, ignored, "kprof always measures a graph node by node"},
     {"hostname", true, refused, kUseRemote},
     {"mode", true, refused, kUseRemote},
     {"native-include", true, refused, kUseRanges},
@@ -91,9 +90,9 @@ std::vector<store::Message> check_ncu_options(const Command& command) {
       (!lists_launches || command.has("json") || command.has("html")))
     notes.push_back(has_no_effect("beyond the pages details and raw, as text or CSV, --print-nvtx-rename",
                                   "kernels keep their names"));
-  if (last("replay-mode").ends_with("range")) {
-    throw UserError("kprof does not support --replay-mode " + last("replay-mode"),
-                    "It measures each launch. For kernels that must overlap, use kprof trace.");
+  if (last("replay-mode") == "range") {
+    notes.push_back({store::Severity::note, "range_reruns",
+                     "--replay-mode range runs the program once for each pass, as app-range does"});
   }
   if (last("filter-mode") == "per-gpu") {
     throw UserError(

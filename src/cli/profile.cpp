@@ -136,6 +136,7 @@ class Profile : public RunCommand {
                       "Give either a program or a file.");
     }
     const collect::Job& job = request_.job;
+    api::require_last_launch(job.settings);
     view_.selection.launches = {job.kernels,
                                 job.kernel_id,
                                 job.ranges,

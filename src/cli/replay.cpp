@@ -53,8 +53,9 @@ class Replay : public RunCommand {
            [this](auto& text) { replay_.tolerance.absolute = tolerance_of("atol", text); });
     option("--as", "TYPE", "The type of every buffer, where the signature does not give it",
            [this](auto& text) { replay_.type = capture::element_type(text).name; });
-    borrow("What to measure", {"section", "set", "metrics", "section-folder", "calibration", "replay-mode",
-                               "window", "cache-control", "clock-control", "wait-limit", "snapshot-budget"});
+    borrow("What to measure",
+           {"section", "set", "metrics", "section-folder", "calibration", "replay-mode", "window",
+            "cache-control", "clock-control", "wait-limit", "snapshot-budget", "counter-api"});
     borrow("Output",
            {"csv", "json", "diagnostics", "page", "print-source", "print-units", "print-summary",
             "print-kernel-base", "print-metric-name", "print-details", "log-file", "html", "xlsx", "sarif",

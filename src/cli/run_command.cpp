@@ -64,7 +64,9 @@ void RunCommand::settle() {
   files_.settle();
   job.ranges = {included_ranges_, excluded_ranges_};
   view_.selection.launches.kernels = view_.selection.trace.events.kernels = job.kernels;
+  view_.selection.launches.keeps_wholes = true;
   view_.selection.trace.events.ranges = job.ranges;
+  if (measures_ranges_) job.settings.unit = wire::Unit::range;
   if (job.settings.per_launch_config && !has("launch-count")) job.settings.launch_count = 1;
   if (output_.style.summary == query::Summary::per_nvtx || view_.selection.names_by_range)
     job.settings.nvtx = true;

@@ -52,6 +52,7 @@ class RunCommand : public Command {
   names::NameBase name_base_ = names::NameBase::function;
   Texts included_ranges_;
   Texts excluded_ranges_;
+  bool measures_ranges_ = false;
 };
 
 }  // namespace kprof::cli

@@ -176,8 +176,19 @@ void RunCommand::add_selection() {
 void RunCommand::add_replay() {
   wire::Settings& settings = request_.job.settings;
   group("Replay");
-  choice("--replay-mode", "kernel|application", settings.application_replay, {false, true, false, false},
-         "application: run the program once per pass", {"range", "app-range"});
+  choice("--graph-profiling", "node|graph", settings.unit, {wire::Unit::kernel, wire::Unit::graph},
+         "graph: measure each launch of a graph as one");
+  choice("--replay-mode", "kernel|application|range|app-range",
+         "application: run the program once per pass; a range: and measure it as one",
+         [&](std::size_t index) {
+           settings.application_replay = index > 0;
+           measures_ranges_ = index > 1;
+         });
+  choice("--counter-api", "auto|profiling|range", settings.counter_api,
+         {wire::CounterApi::automatic, wire::CounterApi::profiling, wire::CounterApi::range},
+         "Which of CUPTI's collects the counters; KPROF_COUNTER_API sets it too");
+  read_from_environment("counter-api", "KPROF_COUNTER_API");
+  yield_prefixes({"counter-api"});
   count("window", "", settings.window, 1, kLargestWindow, "Most launches replayed together (default 256)");
   choice("--cache-control", "all|none", settings.flush_caches, {true, false},
          "Whether caches are flushed before each launch");

@@ -78,7 +78,8 @@ store::Report advised(const std::vector<Sample>& samples) {
   writer.add_section({"mine", "Mine", {{waste}}});
   for (const Sample& sample : samples) {
     const std::string& name = sample.kernel;
-    const store::Id launch = writer.add_launch({0, device, writer.add_kernel({name, name, name, name})});
+    const store::Id launch = writer.add_launch(
+        {0, device, writer.add_kernel({name, name, name, name}), 0, 0, 0, {1, 1, 1}, {32, 1, 1}});
     store::Value wasted{store::Absence{"not_supported", "no such counter"}};
     if (sample.waste) wasted = {*sample.waste};
     writer.set_outcome(launch, {"window", 1},

@@ -58,6 +58,8 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
   std::set<Ticket> running;
   bool threads_parked = true;
   bool faulted = false;
+  bool pauses = true;
+  std::size_t image_ranges = SIZE_MAX;
   // Says whether the next step of a collection, or the next allocation, fails.
   std::function<bool()> fails = [] { return false; };
 
@@ -66,6 +68,8 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
   int muted = 0;
   int long_waits = 0;
   std::uint64_t bytes_copied = 0;
+  std::uint64_t bytes_hashed = 0;
+  std::uint64_t replayed_kernels = 0;
   std::uint64_t host_bytes = 0;
   std::uint64_t most_host_bytes = 0;
   std::size_t ranges = 0;  // in this pass
@@ -75,6 +79,9 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
     if (faulted) throw Refusal{wire::SkipReason::gpu_fault};
     if (!running.empty() && patience != Patience::glance) ++long_waits;
     return running.empty();
+  }
+  bool wait_for(Ticket ticket, Patience patience) override {
+    return (!faulted && has_finished(ticket)) || wait_idle(patience);
   }
   bool has_finished(Ticket ticket) override { return !running.contains(ticket); }
   ParkedCheck require_parked_threads() override {
@@ -95,18 +102,22 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
   void flush_caches() override {
     EXPECT_FALSE(measuring);
     flushed = true;
+    ++own_kernels_;
   }
   Guard mute_output() override {
     ++muted;
     return {nullptr, [this](void* /*nothing*/) { --muted; }};
   }
   std::uint64_t sm_clock_hz() override { return 1; }
+  std::uint64_t own_kernels() const override { return own_kernels_; }
 
   std::vector<Hash> transfer(std::span<const Transfer> transfers) override {
     std::vector<Hash> hashes;
     transfers_ += transfers.size();
+    own_kernels_ += transfers.empty() ? 0 : 1;
     for (const auto& [from, to, size] : transfers) {
       const std::string_view bytes = read(Range::at(from, size));
+      bytes_hashed += size;
       hashes.push_back(std::hash<std::string_view>{}(bytes));
       if (to == 0) continue;
       for (const Range& forbidden : unwritable)
@@ -149,12 +160,15 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
   }
 
   std::uint32_t config_count() const override { return configs; }
-  std::unique_ptr<Collection> collect(std::uint32_t /*config*/, std::size_t launches) override {
-    return std::make_unique<FakeCollection>(*this, launches);
+  bool can_pause() const override { return pauses; }
+  std::size_t most_ranges() override { return image_ranges; }
+  std::unique_ptr<Collection> collect(std::uint32_t /*config*/, const Ranges& wanted) override {
+    EXPECT_LE(wanted.count(), image_ranges);
+    return std::make_unique<FakeCollection>(*this, wanted.places);
   }
   // The stand-in driver's tests cover audits.
   bool can_audit() override { return false; }
-  std::vector<wire::Traffic> audit(std::uint32_t /*config*/, std::size_t /*kernels*/,
+  std::vector<wire::Traffic> audit(std::uint32_t /*config*/, const Ranges& /*kernels*/,
                                    const std::function<void(Passes&)>& /*run*/) override {
     throw Fault("there are no such counters");
   }
@@ -162,12 +176,17 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
  private:
   class FakeCollection : public Collection {
    public:
-    FakeCollection(FakeGpu& gpu, std::size_t launches) : gpu_(gpu), launches_(launches) { may_fail(); }
+    FakeCollection(FakeGpu& gpu, std::vector<std::uint32_t> places) : gpu_(gpu), places_(std::move(places)) {
+      may_fail();
+    }
     ~FakeCollection() override { gpu_.measuring = false; }
 
     void begin_pass() override { gpu_.ranges = gpu_.transfers_ = 0; }
     void resume() override {
       gpu_.measuring = true;
+      const std::uint64_t kernels = gpu_.own_kernels_ + gpu_.replayed_kernels;
+      if (gpu_.ranges == 0) first_kernel_ = kernels;
+      EXPECT_EQ(places_.at(gpu_.ranges), gpu_.pauses ? gpu_.ranges : kernels - first_kernel_);
       if (passes_ == 0) transfers_before_.push_back(gpu_.transfers_);
       EXPECT_EQ(gpu_.transfers_, transfers_before_.at(gpu_.ranges))
           << "CUPTI would take it for another launch";
@@ -178,7 +197,7 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
     }
     bool end_pass() override {
       may_fail();
-      EXPECT_EQ(gpu_.ranges, launches_);
+      EXPECT_EQ(gpu_.ranges, places_.size());
       return ++passes_ < gpu_.passes;
     }
     wire::Bytes take_image() override { return {1}; }
@@ -189,7 +208,8 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
     }
 
     FakeGpu& gpu_;
-    std::size_t launches_;
+    std::vector<std::uint32_t> places_;
+    std::uint64_t first_kernel_ = 0;
     std::uint32_t passes_ = 0;
     std::vector<std::size_t> transfers_before_;  // each launch, in the first pass
   };
@@ -201,6 +221,7 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
   }
 
   std::map<Address, std::uint64_t> slabs_;
+  std::uint64_t own_kernels_ = 0;
   std::size_t transfers_ = 0;  // in this pass
 };
 

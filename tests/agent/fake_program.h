@@ -25,19 +25,22 @@ struct FakeKernel {
 
 class FakeProgram {
  public:
-  static constexpr SnapshotSizes kSizes{.block = 64, .slab = 256, .span = 256, .history = 4096};
+  static constexpr SnapshotSizes kSizes{
+      .block = 64, .slab = 256, .span = 256, .history = 4096, .idle_blocks = 4, .near = 256};
 
   explicit FakeProgram(std::size_t window = 8, std::uint64_t host_budget = 0, bool source = false)
       : recorder(gpu, gpu, gpu, space, kOwner,
-                 {.replay = {.launches_per_pass = window, .instruments = source ? &instruments : nullptr},
-                  .snapshot_budget = host_budget,
-                  .sizes = kSizes},
+                 {.replay = {.launches_per_pass = window,
+                             .instruments = source ? &instruments : nullptr,
+                             .sizes = kSizes},
+                  .snapshot_budget = host_budget},
                  [this](const wire::Record& record) { take(record); }),
         source_(source) {}
 
   Range allocate(std::uint64_t size, Kind kind = Kind::device) {
     const Range range = Range::at(gpu.memory.allocate(size), size);
-    space.add({.range = range, .kind = kind, .owner = kOwner, .what = "shared"});
+    space.add(
+        {.range = range, .kind = kind, .owner = kOwner, .what = "shared", .is_plain = kind == Kind::device});
     if (kind == Kind::foreign) gpu.unwritable.push_back(range);
     truth_[range] = gpu.memory.view(range);
     return range;
@@ -147,6 +150,7 @@ class FakeProgram {
 
   void replay(const FakeKernel& kernel, Hash real_inputs) {
     ++kernels_replayed;
+    ++gpu.replayed_kernels;
     EXPECT_FALSE(kernel.waits) << "a waiting kernel was replayed";
     EXPECT_TRUE(!kernel.prints || gpu.muted > 0);
     EXPECT_EQ(execute(kernel), real_inputs) << "a pass saw other inputs than the real run";

@@ -21,6 +21,8 @@ class RandomProgram {
         program_(1 + below(12), conditions.tight_memory ? below(2048) : 0, conditions.source) {
     program_.gpu.configs = 1 + below(2);
     program_.gpu.passes = 1 + below(3);
+    program_.gpu.pauses = seed % 3 > 0;
+    if (!program_.gpu.pauses) program_.gpu.image_ranges = 1 + (seed % 16);
     if (conditions.tight_memory) program_.gpu.spare = below(8192);
     if (conditions.failures) program_.gpu.fails = [this] { return below(40) == 0; };
     scratch_ = program_.allocate(56);
@@ -29,6 +31,7 @@ class RandomProgram {
     heap_ = program_.allocate_unseen(64);
     mapped_ = program_.allocate(136, Kind::pinned);
     buffers_.push_back(program_.allocate(200));
+    if (seed % 2 == 0) program_.allocate(conditions.tight_memory ? 6000 : 1000);
   }
 
   FakeProgram& run() {

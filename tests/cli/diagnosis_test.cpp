@@ -85,12 +85,13 @@ TEST_F(Diagnosis, EveryReasonToSkipALaunch) {
       {"snapshot_too_large", "warning", "--snapshot-budget 3073M"},
       {"wrote_outside_snapshot", "warning", "3.0 GiB"},
       {"capture_in_progress", "warning", "--window 1"},
-      {"graph_not_replayable", "warning", "outside the graph"},
+      {"graph_not_replayable", "warning", application},
       {"not_replayable", "warning", application},
       {"launch_failed", "warning", "grid"},
       {"gpu_fault", "warning", "--window 1"},
       {"counters_busy", "error", "dcgmi"},
-      {"pass_failed", "error", "fewer metrics"}};
+      {"pass_failed", "error", "fewer metrics"},
+      {"cupti_in_use", "error", "torch.profiler"}};
   for (std::size_t index = 0; index < reasons.size(); ++index) {
     const auto& [code, severity, way_out] = reasons[index];
     const Result result = kprof("--json --section occupancy app launch:stuck skip:" + std::to_string(index) +

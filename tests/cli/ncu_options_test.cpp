@@ -29,7 +29,7 @@ TEST_F(NcuOptions, OneThatCannotApplyGetsALineAndAnUnsupportedOneTheAlternative)
   EXPECT_THAT(ignored.err, HasSubstr("never changes clocks"));
   EXPECT_THAT(ignored.err, HasSubstr("--apply-rules has no effect"));
   for (const auto& [option, alternative] :
-       std::vector<std::pair<std::string, std::string>>{{"--replay-mode range", "kprof trace"},
+       std::vector<std::pair<std::string, std::string>>{{"--filter-mode per-gpu", "--devices"},
                                                         {"--open-in-ui", "--html"},
                                                         {"--mode=launch", "--remote"}}) {
     const Result refused = kprof(option + " app print:ran");

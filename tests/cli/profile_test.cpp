@@ -99,7 +99,7 @@ TEST_F(Profile, BadOptionsAreRefusedBeforeTheApplicationStarts) {
                                                         {"-c -1", "whole number"},
                                                         {"--wait-limit 1,5", "such as 30 or 0.5"},
                                                         {"--snapshot-budget lots", "512M"},
-                                                        {"--replay-mode range", "use kprof trace"},
+                                                        {"--replay-mode range -k a", "--nvtx-include"},
                                                         {"--metrics ,", "names nothing"},
                                                         {"--csv=yes", "takes no value"},
                                                         {"--csv --json", "exclude each other"},

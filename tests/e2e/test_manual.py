@@ -95,7 +95,6 @@ class Manual(KprofTest):
     def test_what_is_refused_is_not_offered(self):
         for command, words in [
             ("", ["--open-in-ui"]),
-            ("", ["--replay-mode", "range"]),
             ("", ["--filter-mode", "per-gpu"]),
             ("report", ["--export", "copy"]),
             ("trace", ["--section", "launch"]),

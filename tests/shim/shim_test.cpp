@@ -19,7 +19,10 @@ void say(std::string_view text) { static_cast<void>(write(STDERR_FILENO, text.da
 
 const KprofShim& attach() {
   const auto* shim = static_cast<const KprofShim*>(dlsym(RTLD_DEFAULT, kShimSymbol));
-  shim->attach([](const char* function) { say(function); });
+  shim->attach([](const char* function, void* real) {
+    say(function);
+    return real;
+  });
   std::thread([shim] {
     shim->serve_sudden_exit([] {
       std::this_thread::sleep_for(std::chrono::milliseconds(50));

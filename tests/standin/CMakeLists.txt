@@ -42,7 +42,8 @@ set_target_properties(shallow_dlopen PROPERTIES COMPILE_OPTIONS -O2 LINK_OPTIONS
 set(folder ${PROJECT_BINARY_DIR}/libexec/kprof)
 file(GLOB sources CONFIGURE_DEPENDS programs/*.cpp)
 kprof_nvcc(${folder}/script.cubin programs/kernels.cu -cubin -arch=sm_${KPROF_TEST_ARCHITECTURE})
-add_executable(script ${sources} ${folder}/script.cubin)
+kprof_nvcc(${folder}/plain.cubin programs/plain.cu -cubin -arch=sm_${KPROF_TEST_ARCHITECTURE})
+add_executable(script ${sources} ${folder}/script.cubin ${folder}/plain.cubin)
 kprof_configure(script)
 target_link_libraries(script PRIVATE standin_driver ${CMAKE_DL_LIBS})
 # With no run path, it finds the machine's driver unless LD_LIBRARY_PATH names the stand-in.

@@ -63,10 +63,6 @@ class Waiting(StandInTest):
         self.check(Script(steps, "--wait-limit 0.2", outcomes="still_running"))
         self.check(Script(steps, "--wait-limit 0.2 --replay-mode application", outcomes="application_range"))
 
-    def test_a_graph_with_a_host_node(self):
-        steps = f"{START} new:h:pinned capture mix:d host_function:h instantiate graph"
-        self.check(Script(steps, outcomes="graph_not_replayable"))
-
     def test_an_idle_window_is_closed_from_the_agents_thread(self):
         process, report = self.profile(QUICK, f"{START} mix:d mix:d sleep:4000 signal:9")
         self.assertEqual((process.returncode, outcomes(report)), (-9, ["window", "window"]))

@@ -174,6 +174,31 @@ class Blocks(StandInTest):
             assert run.report.launches[0].metrics["source_samples"].value > 0
         """)
 
+    def test_code_that_first_ran_between_blocks_gets_samples_unless_its_module_has_variables(self):
+        self.python("""
+            import notebook, pathlib, sys
+            measures()
+            folder = pathlib.Path(sys.argv[1]).parent
+            plain, kernel, word = ctypes.c_void_p(), ctypes.c_void_p(), allocate()
+            assert cuda.cuModuleLoadData(ctypes.byref(plain), (folder / "plain.cubin").read_bytes()) == 0
+            assert cuda.cuModuleGetFunction(ctypes.byref(kernel), plain, b"count_one") == 0
+            with_variables = (folder / "script.cubin").read_bytes()
+            assert cuda.cuModuleLoadData(ctypes.byref(notebook.module), with_variables) == 0
+
+            def both():
+                launch()
+                parameters = (ctypes.c_void_p * 1)(ctypes.addressof(word))
+                assert cuda.cuLaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, None, parameters, None) == 0
+
+            both()
+            warnings.simplefilter("ignore")
+            with kprof.profile(sections="source") as run:
+                both()
+            assert [one.metrics["source_samples"].value for one in run.report.launches] == [None, 7000]
+            assert "module has variables" in str(run.report.messages), run.report.messages
+            assert words(word, 1) == [9]
+        """)
+
     def test_builds_of_a_kernel_that_share_cuptis_crc_keep_their_own_code(self):
         self.python("""
             import sqlite3, sys, notebook

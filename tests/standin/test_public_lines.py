@@ -40,7 +40,9 @@ class PublicLines(StandInTest):
 
     def run_line(self, line, status=0):
         # A profile ends at cudaProfilerStop, so only a line that waits for the profiler's calls gets them.
-        waits = line["words"].startswith("profile") or re.search("--profile-from-start (0|no)", line["words"])
+        waits = line["words"].startswith("profile") or re.search(
+            "--profile-from-start (0|no)|-mode range", line["words"]
+        )
         steps = [step for step in STEPS.split() if waits or step not in ("start", "stop")]
         app = [SCRIPT, "new:d:device", *["stir:d"] * line.get("warm_ups", 0), *steps]
         words = [part for word in shlex.split(line["words"]) for part in (app if word == "APP" else [word])]

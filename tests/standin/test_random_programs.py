@@ -18,6 +18,7 @@ class RandomPrograms(StandInTest):
         seen = Counter()
         for seed in self.seeds:
             with self.subTest(seed=seed):
+                self.environment["KPROF_COUNTER_API"] = "range" if seed % 4 == 3 else "auto"
                 report = self.check(random_script(seed))
                 seen.update(outcomes(report))
                 seen.update(

@@ -84,15 +84,9 @@ class WaysOut(StandInTest):
     def test_shared_memory_in_a_graph(self):
         steps = "new:d:exported capture mix:d instantiate graph"
         for options in ([], ["--replay-mode", "application"]):
-            self.assertRegex(
-                self.way_out(steps, "shared_with_others", *options),
-                "(?s)^Launch it outside the graph.*kprof top",
-            )
-        self.assert_top_ranks(steps, {"mix"})
-
-    def test_a_graph_with_a_host_node(self):
-        steps = f"{START} new:h:pinned capture mix:d host_function:h instantiate graph"
-        self.assertIn("kprof top", self.way_out(steps, "graph_not_replayable"))
+            way_out = self.way_out(steps, "shared_with_others", *options)
+            self.check(Script(steps, " ".join(way_out.split()[:4]), outcomes="application_range"))
+        self.assertIn("kprof top", way_out)
         self.assert_top_ranks(steps, {"mix"})
 
     def test_a_kernel_that_waits_for_another(self):

@@ -80,6 +80,32 @@ def large_graph(bench: Bench) -> list[str]:
     return hold("time for ten times as many", large["process_seconds"] / small["process_seconds"], 10)
 
 
+def _against_control(
+    bench: Bench, metrics: Sequence[str], control: Sequence[str], words: Sequence[str]
+) -> list[str]:
+    plain, other = (
+        _profile(bench, name, metrics, (LAUNCH_LOOP, *own))["process_seconds"]
+        for name, own in (("control", control), ("other", words))
+    )
+    return hold(f"the process's {other:.1f} s over the control's {plain:.1f} s", other / plain, 2)
+
+
+def frees(bench: Bench) -> list[str]:
+    """30 launches with a free after each, and without"""
+    return _against_control(bench, BASIC, ["30"], ["30", "temporary"])
+
+
+def idle_memory(bench: Bench) -> list[str]:
+    """40 launches with a download after each, beside 60 GiB of idle memory and beside none"""
+    return _against_control(bench, BASIC, ["40", "download"], ["40", "download", str(60 * GIB), "1"])
+
+
+def many_allocations(bench: Bench) -> list[str]:
+    """500 launches with an allocation before each, beside 50,000 others and beside none, one pass"""
+    words = ["500", "allocate"]
+    return _against_control(bench, ["sm__ctas_launched.sum"], words, [*words, "256", "50000"])
+
+
 def per_launch_config(bench: Bench) -> list[str]:
     """100 transformer steps with --filter-mode per-launch-config"""
     _profile(bench, "100-steps", BASIC, (*TRANSFORMER, "100"), "--filter-mode", "per-launch-config")
@@ -113,6 +139,9 @@ COSTS: dict[str, Callable[[Bench], list[str]]] = {
     "outside-filter": outside_filter,
     "many-launches": many_launches,
     "large-graph": large_graph,
+    "frees": frees,
+    "idle-memory": idle_memory,
+    "many-allocations": many_allocations,
     "per-launch-config": per_launch_config,
     "trace": tracing,
 }

@@ -86,7 +86,9 @@ class Bench:
                 said = report.read_text(errors="replace")[-600:] if report.exists() else ""
                 said += done.stderr[-1500:]
                 raise BenchmarkError(f"{name} did not finish the step ({done.ending()}):\n{said}")
+            imported = re.search(r"^import_seconds (\S+)$", done.stdout, re.MULTILINE)
             timing = {
+                "import_seconds": float(imported[1]) if imported else 0,
                 "step_seconds": float(step[1]),
                 "process_seconds": done.seconds,
                 "own_peak_bytes": done.own_peak_bytes,

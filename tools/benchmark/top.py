@@ -25,8 +25,8 @@ COMPARED = {
 DURATION = "gpu__time_duration.sum"
 
 
-# Targets that are printed and not enforced: docs/top.md gives their figures.
-UNMET = ("dram_read_bandwidth, % of", "llama-graph step")
+# This target is printed and not enforced: docs/top.md gives its figure.
+UNMET = "llama-graph step"
 
 
 def _model(name: str, steps: int) -> tuple[str, ...]:
@@ -36,8 +36,8 @@ def _model(name: str, steps: int) -> tuple[str, ...]:
 def _replayed_totals(bench: Bench, model: str) -> dict[str, dict[str, float]]:
     """For each kernel, the sums over its launches. A percentage is weighted by the launch's time."""
     metrics = ",".join([DURATION, *(metric for metric, _ in COMPARED.values())])
-    options = [*WHOLE_RUN, "--cache-control", "none", "--metrics", metrics]
-    bench.kprof("replay", options, _model(model, 3))
+    # Of the steady state, as top's figures are.
+    bench.kprof("replay", ["--cache-control", "none", "--metrics", metrics], _model(model, 5))
     totals: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for launch in bench.load("replay", "json")["launches"]:
         values = {name: metric["value"] for name, metric in launch["metrics"].items()}
@@ -87,17 +87,19 @@ def _compare(bench: Bench, model: str) -> list[str]:
 
 def _row(model: str, steps: int, slowdown: float, compared: bool) -> Callable[[Bench], list[str]]:
     def run(bench: Bench) -> list[str]:
-        # The first import of a package reads the disk.
+        # The first use of a library reads the disk.
         bench.bare("cold", _model(model, 1))
         bare = bench.bare("bare", _model(model, steps))
         options = [*WHOLE_RUN, "--top", "1000", "--save-stream", "top.kstream", "-f"]
         top = bench.kprof("top", options, _model(model, steps), "top")
         for name, timing in (("bare", bare), ("under top", top)):
-            step, process = timing["step_seconds"], timing["process_seconds"]
-            print(f"  {name}: step {1e3 * step:.2f} ms, process {process:.1f} s")
+            step, process, imports = (timing[f"{part}_seconds"] for part in ("step", "process", "import"))
+            print(f"  {name}: step {1e3 * step:.2f} ms, process {process:.1f} s, imports {imports:.1f} s")
+        # Imports come before CUDA starts, and vary by more than the target from one run to the next.
+        before, after = (timing["process_seconds"] - timing["import_seconds"] for timing in (bare, top))
         missed = [
             *hold(f"{model} step over the bare one", top["step_seconds"] / bare["step_seconds"], slowdown),
-            *hold("seconds added to the process", top["process_seconds"] - bare["process_seconds"], 3),
+            *hold("seconds added to the process", after - before, 3),
             *(_compare(bench, model) if compared else []),
         ]
         return [miss for miss in missed if not miss.startswith(UNMET)]

@@ -1,6 +1,9 @@
-// The benchmark's small program: launch_loop COUNT [download|graph]
-// Launches a kernel that does next to nothing COUNT times. With "download", a synchronise and a download
-// follow each launch. With "graph", they are the nodes of one graph, and each takes 0.5 ms.
+// The benchmark's small program: launch_loop COUNT [WAY [IDLE_BYTES IDLE_ALLOCATIONS]]
+// Launches a kernel that does next to nothing COUNT times, beside allocations that nothing uses. The ways:
+//   download   a synchronise and a download follow each launch
+//   graph      they are the nodes of one graph, and each takes 0.5 ms
+//   allocate   each comes after a new allocation and its memset
+//   temporary  each lies between an allocation and its free, in the stream
 
 #include <cuda_profiler_api.h>
 
@@ -52,10 +55,21 @@ void launch_as_graph(unsigned* cells, unsigned count) {
   check(cudaGraphLaunch(ready, cudaStreamPerThread));
 }
 
-void launch_singly(unsigned* cells, unsigned count, bool downloads) {
+void* zeros(size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, bytes));
+  check(cudaMemset(memory, 0, bytes));
+  return memory;
+}
+
+void launch_singly(unsigned* cells, unsigned count, std::string_view way) {
   for (unsigned done = 1; done <= count; ++done) {
+    void* temporary = nullptr;
+    if (way == "temporary") check(cudaMallocAsync(&temporary, 4096, nullptr));
+    if (way == "allocate") zeros(256);
     count_up<<<kBlocks, kThreads>>>(cells);
-    if (!downloads) continue;
+    if (way == "temporary") check(cudaFreeAsync(temporary, nullptr));
+    if (way != "download") continue;
     check(cudaDeviceSynchronize());
     expect(cells, done);
   }
@@ -65,9 +79,11 @@ int main(int argc, char** argv) {
   using Clock = std::chrono::steady_clock;
   const unsigned count = argc > 1 ? std::strtoul(argv[1], nullptr, 10) : 1;
   const std::string_view way = argc > 2 ? argv[2] : "";
-  unsigned* cells = nullptr;
-  check(cudaMalloc(&cells, kCells * sizeof *cells));
-  check(cudaMemset(cells, 0, kCells * sizeof *cells));
+  for (unsigned long idle = argc > 4 ? std::strtoul(argv[4], nullptr, 10) : 0; idle > 0; --idle) {
+    void* unused = nullptr;
+    check(cudaMalloc(&unused, std::strtoull(argv[3], nullptr, 10)));
+  }
+  auto* cells = static_cast<unsigned*>(zeros(kCells * sizeof(unsigned)));
   cudaFuncAttributes loaded{};
   check(cudaFuncGetAttributes(&loaded, count_up));
 
@@ -76,7 +92,7 @@ int main(int argc, char** argv) {
   if (way == "graph") {
     launch_as_graph(cells, count);
   } else {
-    launch_singly(cells, count, way == "download");
+    launch_singly(cells, count, way);
   }
   check(cudaDeviceSynchronize());
   check(cudaProfilerStop());

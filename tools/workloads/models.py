@@ -1,6 +1,8 @@
-"""Steps of a real model, written as a user would. Prints the median step's time.
+"""Steps of a real model, written as a user would. Prints the time of its imports and of the median step.
 
 models.py transformer|resnet|llama|llama-graph [STEPS]
+
+It starts the profiler after its first steps, which find the caches cold.
 """
 
 import statistics
@@ -8,9 +10,11 @@ import sys
 import time
 from collections.abc import Callable
 
-import torch
+STARTED = time.monotonic()
+import torch  # noqa: E402
 
 Step = Callable[[], object]
+WARM_UP = 2
 
 
 def transformer() -> Step:
@@ -77,11 +81,18 @@ def llama_graph() -> Step:
 
 
 def main() -> None:
+    if sys.argv[1] == "resnet":
+        import torchvision  # noqa: F401
+    if sys.argv[1].startswith("llama"):
+        from transformers import LlamaForCausalLM  # noqa: F401
+    print(f"import_seconds {time.monotonic() - STARTED:.3f}")
     torch.manual_seed(0)
     models = {"transformer": transformer, "resnet": resnet, "llama": llama, "llama-graph": llama_graph}
     step = models[sys.argv[1]]()
-    seconds = []
+    seconds: list[float] = []
     for _ in range(int(sys.argv[2]) if len(sys.argv) > 2 else 100):
+        if len(seconds) == WARM_UP:
+            torch.cuda.profiler.start()
         start = time.perf_counter()
         step()
         torch.cuda.synchronize()

@@ -1,6 +1,7 @@
 #include "agent/counters/durations.h"
 
 #include <cstdlib>
+#include <utility>
 
 #include "agent/host/threads.h"
 #include "common/cuda/activity_buffer.h"
@@ -12,12 +13,15 @@ Durations* listener = nullptr;
 
 }  // namespace
 
-Durations::Durations(const Cupti& cupti, RecordSink report) : cupti_(cupti), report_(std::move(report)) {
+Durations::Durations(const Cupti& cupti, RecordSink report) : cupti_(cupti), report_(std::move(report)) {}
+
+void Durations::start() {
   const AgentThreadName name;
   listener = this;
   cupti_.check(cupti_.cuptiActivityRegisterCallbacks(give_activity_buffer, take_buffer),
                "starting to time kernels");
   cupti_.check(cupti_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "starting to time kernels");
+  is_started_ = true;
 }
 
 void Durations::expect(std::uint32_t call, Expected kernel) {
@@ -30,14 +34,18 @@ void Durations::forget(std::uint32_t call) {
   expected_.erase(call);
 }
 
-void Durations::flush() { cupti_.cuptiActivityFlushAll(0); }
+void Durations::flush() {
+  if (is_started_) cupti_.cuptiActivityFlushAll(0);
+}
 
 void Durations::stop() {
+  if (!std::exchange(is_started_, false)) return;
   cupti_.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   cupti_.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
 Guard Durations::pause() {
+  if (!is_started_) return nullptr;
   flush();
   cupti_.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   return {nullptr,

@@ -29,7 +29,10 @@ class Durations {
   void forget(std::uint32_t call);
   // Reports every launch that has finished.
   void flush();
+  // Nothing is timed before the first of these, or after the second until it is called again.
+  void start();
   void stop();
+  bool is_started() const { return is_started_; }
   // No kernel is timed while the guard lives. The GPU must be idle.
   Guard pause();
   // Of the kernels that flush() has seen finished.
@@ -42,6 +45,7 @@ class Durations {
 
   const Cupti& cupti_;
   RecordSink report_;
+  bool is_started_ = false;
   std::mutex mutex_;
   std::unordered_map<std::uint32_t, std::deque<Expected>> expected_;
   std::unordered_map<std::size_t, wire::Times> times_;  // by timer

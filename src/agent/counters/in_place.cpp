@@ -9,12 +9,13 @@ using wire::TurnStyle;
 InPlace::InPlace(Gpu& gpu, CuptiCounters& counters, bool flushes, RecordSink report)
     : gpu_(gpu), counters_(counters), flushes_(flushes), report_(std::move(report)) {}
 
-bool InPlace::before(wire::LaunchId launch, StreamKey stream, wire::Turn turn,
+bool InPlace::before(wire::LaunchId launch, wire::Unit unit, StreamKey stream, wire::Turn turn,
                      const std::function<void()>& flush_done) {
   try_close(Patience::limit);
   try {
     if (is_open() || !gpu_.wait_idle(Patience::limit)) throw Refusal{wire::SkipReason::gpu_busy};
     result_ = {.launches = {launch}, .config = turn.config, .method = wire::Method::application, .passes = 1};
+    unit_ = unit;
     style_ = turn.style;
     if (style_ != TurnStyle::trial) begin_pass(std::move(turn), flush_done);
     stream_ = stream;
@@ -49,8 +50,15 @@ void InPlace::after() {
     withdraw(current_refusal());
   }
   // A kernel that is known to wait for the application must not wait for kprof as well.
-  try_close(style_ == TurnStyle::pushed ? Patience::glance : Patience::limit);
+  const bool waits = style_ == TurnStyle::pushed && unit_ == wire::Unit::kernel;
+  try_close(waits ? Patience::glance : Patience::limit);
   outlasted_ = true;
+}
+
+void InPlace::end_range() {
+  if (!is_in_range()) return;
+  unit_ = wire::Unit::graph;
+  after();
 }
 
 void InPlace::withdraw(const Refusal& why) {
@@ -59,13 +67,13 @@ void InPlace::withdraw(const Refusal& why) {
 }
 
 void InPlace::before_other_work(StreamKey stream) {
-  if (stream == stream_ && style_ != TurnStyle::pushed) return;
+  if (is_in_range() || (stream == stream_ && style_ != TurnStyle::pushed)) return;
   try_close(Patience::glance);
   disturbed_ = true;
 }
 
 void InPlace::try_close(Patience patience) {
-  if (!is_open()) return;
+  if (!is_open() || is_in_range()) return;
   wire::Record result;
   try {
     if (!gpu_.wait_idle(patience)) return;

@@ -12,10 +12,13 @@ class InPlace {
 
   // Returns whether the launch will be followed; if so, call after() or withdraw() next.
   // `flush_done` waits for the cache flush, which runs on another stream than the launch.
-  bool before(wire::LaunchId launch, StreamKey stream, wire::Turn turn,
+  // A range is not followed: it stays open, whatever else runs, until end_range() or withdraw().
+  bool before(wire::LaunchId launch, wire::Unit unit, StreamKey stream, wire::Turn turn,
               const std::function<void()>& flush_done);
   void after();
   void withdraw(const Refusal& why);
+  bool is_in_range() const { return is_open() && unit_ == wire::Unit::range; }
+  void end_range();
 
   // A launch that outlasted the wait stays open until it ends.
   bool is_open() const { return stream_.has_value(); }
@@ -33,6 +36,7 @@ class InPlace {
   bool flushes_;
   RecordSink report_;
   std::optional<StreamKey> stream_;  // of the open launch
+  wire::Unit unit_ = wire::Unit::kernel;
   wire::TurnStyle style_ = wire::TurnStyle::automatic;
   Guard untimed_;
   std::unique_ptr<Collection> collection_;  // null in a trial

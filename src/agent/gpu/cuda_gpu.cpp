@@ -31,6 +31,11 @@ bool CudaGpu::wait_idle(Patience patience) {
   return progress_.wait_idle(patience);
 }
 
+bool CudaGpu::wait_for(Ticket ticket, Patience patience) {
+  const auto timer = phases_.time(Phases::wait_for_gpu);
+  return progress_.wait_idle(patience, ticket);
+}
+
 ParkedThreads CudaGpu::other_threads() const {
   return ParkedThreads([this](pid_t thread) { return gate_.holds_up(thread); });
 }

@@ -17,6 +17,8 @@ class CudaGpu : public Gpu {
   bool uses_heap() const { return uses_heap_; }
 
   bool wait_idle(Patience patience) override;
+  bool wait_for(Ticket ticket, Patience patience) override;
+  std::uint64_t own_kernels() const override { return helpers_.launches(); }
   bool has_finished(Ticket ticket) override { return progress_.has_finished(ticket); }
   ParkedCheck require_parked_threads() override;
   ParkedCheck time_threads() override;

@@ -57,6 +57,7 @@ void HelperKernels::load() {
 template <class... Arguments>
 void HelperKernels::launch(CUfunction kernel, unsigned blocks, unsigned threads, Arguments... arguments) {
   std::array<void*, sizeof...(arguments)> pointers{&arguments...};
+  ++launches_;
   driver_.check(
       driver_.cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, stream_, pointers.data(), nullptr),
       "launching one of kprof's kernels");

@@ -15,6 +15,7 @@ class HelperKernels : public GpuMemory {
   // Loads the kernels on first use, which every other call relies on. Throws DriverError.
   void load();
   CUstream stream() const { return stream_; }
+  std::uint64_t launches() const { return launches_; }
 
   // False if the GPU has no room for the buffer.
   bool reserve_flush_buffer();
@@ -53,6 +54,7 @@ class HelperKernels : public GpuMemory {
   unsigned resident_blocks_;
   std::uint64_t flush_size_;
 
+  std::uint64_t launches_ = 0;
   CUstream stream_ = nullptr;
   CUfunction transfer_ = nullptr;
   CUfunction find_pointers_ = nullptr;

@@ -120,7 +120,7 @@ bool Progress::is_past(Clock::duration waited, Patience patience) const {
   return waited > wait_limit_;
 }
 
-bool Progress::wait_idle(Patience patience) {
+bool Progress::wait_idle(Patience patience, std::optional<Ticket> enough) {
   const auto oldest = [&] { return markers_.empty() ? 0 : markers_.front().ticket; };
   if (stalled_at_ && patience == Patience::limit) {
     retire_finished();
@@ -130,6 +130,7 @@ bool Progress::wait_idle(Patience patience) {
   Clock::time_point last_progress = start;
   Clock::time_point last_look = start;
   for (bool recorded = false;;) {
+    if (enough && has_finished(*enough)) return true;
     // A call that another thread is in the middle of may still add work.
     if (!recorded && !gate_.has_calls_in_flight()) {
       record_everything();

@@ -29,8 +29,8 @@ class Progress {
   void mark_if_room(CUcontext context, CUstream stream);
 
   bool has_finished(Ticket ticket);
-  // As Gpu::wait_idle.
-  bool wait_idle(Patience patience);
+  // As Gpu::wait_idle, or with a ticket as Gpu::wait_for.
+  bool wait_idle(Patience patience, std::optional<Ticket> enough = std::nullopt);
   // The parts of that wait, for a caller that lets the gate go between them. Both throw Refusal.
   void record_everything();
   bool is_everything_done() const;

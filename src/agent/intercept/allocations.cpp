@@ -17,7 +17,12 @@ After track(const Call& call, Kind kind, GetRange range, const char* what = "", 
   const Context* context = call.current_context();
   const Owner owner = context != nullptr ? context->owner() : Owner{};
   return on_success([&space = call.session.space, kind, owner, range, what, opaque] {
-    space.add({.range = range(), .kind = kind, .owner = owner, .what = what, .opaque = opaque});
+    space.add({.range = range(),
+               .kind = kind,
+               .owner = owner,
+               .what = what,
+               .opaque = opaque,
+               .is_plain = kind == Kind::device});
   });
 }
 
@@ -64,19 +69,13 @@ constexpr auto allocate_from_pool = [](const Call& call, const auto& params) -> 
     session.driver.cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), *params.dptr);
     const Kind unmanaged = type == CU_MEMORYTYPE_HOST ? Kind::pinned : Kind::device;
     const Kind kind = managed != 0 ? Kind::managed : unmanaged;
-    session.space.add(
-        {.range = Range::at(*params.dptr, params.bytesize), .kind = kind, .owner = {.device = device}});
+    // A pool of the application's own may have a limit, or be destroyed.
+    session.space.add({.range = Range::at(*params.dptr, params.bytesize),
+                       .kind = kind,
+                       .owner = {.device = device},
+                       .is_plain = kind == Kind::device && !session.program.has_own_pools});
   });
 };
-
-Address device_address_of(const Driver& driver, void* host) {
-  auto address = reinterpret_cast<CUdeviceptr>(host);
-  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
-  CUdeviceptr on_device = 0;
-  void* value = &on_device;
-  driver.cuPointerGetAttributes(1, &attribute, &value, address);
-  return on_device != 0 ? on_device : address;
-}
 
 After register_host(const Call& call, const cuMemHostRegister_v2_params& params) {
   const bool foreign = (params.Flags & CU_MEMHOSTREGISTER_IOMEMORY) != 0 ||
@@ -89,16 +88,9 @@ After register_host(const Call& call, const cuMemHostRegister_v2_params& params)
   return track(call, foreign ? Kind::foreign : Kind::pinned, range, "a shared host mapping", opaque);
 }
 
-After release(const Call& call, Address address, Patience patience) {
-  Session& session = call.session;
-  const Region* region = session.space.find(address);
-  if (region == nullptr) return {};
-  const Region removed = *region;
-  session.close_windows(patience);
-  session.space.remove(removed.range);
-  return [&session, removed](CUresult result) {
-    if (result != CUDA_SUCCESS) session.space.add(removed);
-  };
+After create_pool(const Call& call) {
+  call.session.program.has_own_pools = true;
+  return {};
 }
 
 // Exported memory can change under a replay, and a replay would be seen.
@@ -129,6 +121,15 @@ After report_free_memory(const Call& call, const cuMemGetInfo_v2_params& params)
 
 }  // namespace
 
+Address device_address_of(const Driver& driver, void* host) {
+  auto address = reinterpret_cast<CUdeviceptr>(host);
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
+  CUdeviceptr on_device = 0;
+  void* value = &on_device;
+  driver.cuPointerGetAttributes(1, &attribute, &value, address);
+  return on_device != 0 ? on_device : address;
+}
+
 void add_allocation_handlers(Handlers& handlers) {
   handlers.insert({
       KPROF_ON(cuMemAlloc_v2, allocate),
@@ -141,13 +142,7 @@ void add_allocation_handlers(Handlers& handlers) {
       KPROF_ON(cuMemAllocFromPoolAsync, allocate_from_pool),
       KPROF_ON(cuMemHostRegister_v2, register_host),
       KPROF_ON(cuMemGetInfo_v2, report_free_memory),
-      KPROF_DO(cuMemFree_v2, release(call, params.dptr, Patience::blocking)),
-      KPROF_DO(cuMemFreeAsync,
-               call.target(params.hStream) ? release(call, params.dptr, Patience::limit) : After()),
-      KPROF_DO(cuMemFreeHost, release(call, reinterpret_cast<Address>(params.p), Patience::blocking)),
-      KPROF_DO(cuMemHostUnregister,
-               release(call, device_address_of(call.session.driver, params.p), Patience::blocking)),
-      KPROF_DO(cuIpcCloseMemHandle, release(call, params.dptr, Patience::limit)),
+      {"cuMemPoolCreate", create_pool},
       KPROF_DO(cuIpcGetMemHandle, share(call, Range::at(params.dptr, 1), kShared)),
       KPROF_DO(cuMemPoolExportPointer, share(call, Range::at(params.ptr, 1), kShared)),
       KPROF_DO(cuMemGetHandleForAddressRange, share(call, Range::at(params.dptr, params.size), kExternal)),

@@ -49,9 +49,13 @@ After on_success(const Action& action) {
 // For a call that may change anything: no window stays open across it.
 After close_windows(const Call& call);
 
+// Of registered host memory.
+Address device_address_of(const Driver& driver, void* host);
+
 void add_launch_handlers(Handlers& handlers);
 void add_copy_handlers(Handlers& handlers);
 void add_allocation_handlers(Handlers& handlers);
+void add_free_handlers(Handlers& handlers);
 void add_virtual_memory_handlers(Handlers& handlers);
 void add_array_handlers(Handlers& handlers);
 void add_graph_handlers(Handlers& handlers);

@@ -34,8 +34,8 @@ bool changes_no_memory(std::string_view name) {
   return contains_any(
       name, {"cuEvent", "WaitEvent", "RecordEvent", "Synchronize", "Query", "StreamCreate",
              "cuStreamCopyAttributes", "Load", "cuDevicePrimaryCtxRetain", "cuDevicePrimaryCtxSetFlags",
-             "cuMemRelease", "cuMemAdvise", "cuMemPrefetch", "cuMemPoolCreate", "cuMemPoolSetAttribute",
-             "cuMemPoolTrimTo", "SetMemPool", "cuPointerSetAttribute", "cuIpcOpenEventHandle"});
+             "cuMemRelease", "cuMemAdvise", "cuMemPrefetch", "cuMemPoolSetAttribute", "SetMemPool",
+             "cuPointerSetAttribute", "cuIpcOpenEventHandle"});
 }
 
 }  // namespace
@@ -43,8 +43,8 @@ bool changes_no_memory(std::string_view name) {
 CallTable::CallTable(bool keeps_cubins) {
   if (keeps_cubins) add_module_handlers(handlers_);
   for (const auto add :
-       {add_launch_handlers, add_copy_handlers, add_allocation_handlers, add_virtual_memory_handlers,
-        add_array_handlers, add_graph_handlers, add_state_handlers}) {
+       {add_launch_handlers, add_copy_handlers, add_allocation_handlers, add_free_handlers,
+        add_virtual_memory_handlers, add_array_handlers, add_graph_handlers, add_state_handlers}) {
     add(handlers_);
   }
 }

@@ -2,6 +2,7 @@
 
 #include "agent/intercept/submission.h"
 #include "agent/program/graph_work.h"
+#include "common/base/mapped.h"
 #include "common/base/thread_id.h"
 
 namespace kprof::agent {
@@ -20,6 +21,7 @@ struct OnStream {
 // Waiting for the GPU or freeing memory would end a capture, so neither may be needed during one.
 After begin_capture(const Call& call, const OnStream& params) {
   Session& session = call.session;
+  session.withdraw_range({wire::SkipReason::capture_in_progress});
   session.close_windows();
   session.make_room(Session::kAllOfIt);
   const auto [capture, is_new] = session.program.capturing_streams.insert(capture_key(call, params.hStream));
@@ -43,10 +45,16 @@ After destroy_stream(const Call& call, const cuStreamDestroy_v2_params& params) 
 }
 
 bool may_use_heap(const GraphCopy& graph) {
-  return std::ranges::any_of(graph.nodes(), [](const GraphNode& node) {
-    const auto* kernel = std::get_if<GraphNode::Kernel>(&node.action);
-    return kernel != nullptr && node.enabled && (*kernel)->function().traits.uses_heap;
-  });
+  return std::ranges::any_of(
+      graph.kernels(), [](const GraphNode::Kernel& kernel) { return kernel->function().traits.uses_heap; });
+}
+
+bool is_measured_whole(const wire::Settings& settings, const Context& context, const GraphCopy& graph) {
+  if (!context.device.strategy->needs().counters) return false;
+  if (settings.unit != wire::Unit::graph && graph.obstacle().empty()) return false;
+  if (graph.kernels().empty()) return false;
+  return settings.unit == wire::Unit::graph || settings.application_replay ||
+         graph.obstacle_as_whole().empty();
 }
 
 class Graphs {
@@ -56,10 +64,19 @@ class Graphs {
     const Context* context = call.current_context();
     if (context == nullptr) return {};
     return on_success([this, &session = call.session, owner = context->owner(), executable, graph, flags] {
-      GraphCopy copy(session.driver, session.functions, owner, graph);
+      GraphCopy copy(session.driver, session.functions, bodies_, owner, graph);
       if ((flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0)
         copy.lose_track("launches from the device");
       graphs_.insert_or_assign(*executable, std::move(copy));
+      names_[*executable] = "graph_" + std::to_string(++made_);
+    });
+  }
+
+  After add_node(const CUgraphNode* node, const CUgraphNodeParams* given) {
+    if (given == nullptr || given->type != CU_GRAPH_NODE_TYPE_CONDITIONAL) return {};
+    return on_success([this, node, given] {
+      bodies_[*node].assign(given->conditional.phGraph_out,
+                            given->conditional.phGraph_out + given->conditional.size);
     });
   }
 
@@ -82,6 +99,7 @@ class Graphs {
 
   After destroy(CUgraphExec executable) {
     graphs_.erase(executable);
+    names_.erase(executable);
     return {};
   }
 
@@ -96,23 +114,39 @@ class Graphs {
       return close_windows(call);
     }
     const GraphCopy& graph = known->second;
-    if (graph.has_unlisted_kernels()) {
-      session.report(
-          wire::Notice{wire::NoticeKind::unlisted_launches, "in a graph with " + graph.obstacle()});
-    }
+    if (!graph.allocations().empty())
+      session.make_room(total_size(mapped(graph.allocations(), &Region::range)));
     if (!session.settings.enabled) {
       if (may_use_heap(graph)) target->context->gpu.note_heap_use();
       return with_allocations(session, graph, {});
     }
     if (changes_unsaved_state(graph, session.space)) session.close_windows();
-    return with_allocations(session, graph, submit(call, *target, graph));
+    return with_allocations(session, graph, submit(call, *target, params.hGraph));
   }
 
  private:
-  After submit(const Call& call, const Target& target, const GraphCopy& graph) {
+  After submit(const Call& call, const Target& target, CUgraphExec executable) {
     Session& session = call.session;
+    const GraphCopy& graph = graphs_.at(executable);
     const CurrentContext current(session.driver, target.context->handle);
     Submission submission(call, target, ++launches_);
+    if (submission.measures_ranges()) return submission.submit_in_range();
+    const auto replay = [&] {
+      if (graph.context() != target.context->handle) {
+        throw Refusal{wire::SkipReason::graph_not_replayable, "kernels of another context"};
+      }
+      return GraphReplay{session.driver, [context = target.context] { return context->helpers.stream(); },
+                         std::chrono::milliseconds(session.settings.wait_limit_ms)};
+    };
+    if (is_measured_whole(session.settings, *target.context, graph)) {
+      const std::optional<wire::LaunchId> id = submission.add_graph(names_.at(executable), graph);
+      return submission.submit(
+          [&] { return whole_graph_work(graph, executable, id.value(), session.space, replay()); });
+    }
+    if (graph.has_unlisted_kernels()) {
+      session.report(
+          wire::Notice{wire::NoticeKind::unlisted_launches, "in a graph with " + graph.obstacle()});
+    }
     std::vector<std::optional<wire::LaunchId>> ids;
     for (const GraphNode& node : graph.nodes()) {
       const auto* kernel = node.enabled ? std::get_if<GraphNode::Kernel>(&node.action) : nullptr;
@@ -120,23 +154,12 @@ class Graphs {
                         ? submission.add((*kernel)->function(), (*kernel)->shape(), [&] { return *kernel; })
                         : std::nullopt);
     }
-    return submission.submit([&] {
-      if (graph.context() != target.context->handle) {
-        throw Refusal{wire::SkipReason::graph_not_replayable, "kernels of another context"};
-      }
-      const GraphReplay replay{session.driver,
-                               [context = target.context] { return context->helpers.stream(); },
-                               std::chrono::milliseconds(session.settings.wait_limit_ms)};
-      return graph_work(graph, ids, session.space, replay);
-    });
+    return submission.submit([&] { return graph_work(graph, ids, session.space, replay()); });
   }
 
   // Memory that a graph allocates and does not free lives on, for later launches to use.
   static After with_allocations(Session& session, const GraphCopy& graph, After after) {
     if (graph.allocations().empty() && graph.frees().empty()) return after;
-    std::uint64_t bytes = 0;
-    for (const Region& region : graph.allocations()) bytes += region.range.size();
-    session.make_room(bytes);
     return [&space = session.space, allocations = graph.allocations(), frees = graph.frees(),
             after = std::move(after)](CUresult result) {
       if (after) after(result);
@@ -147,6 +170,9 @@ class Graphs {
   }
 
   std::map<CUgraphExec, GraphCopy> graphs_;
+  std::map<CUgraphExec, std::string> names_;
+  GraphBodies bodies_;
+  std::uint64_t made_ = 0;
   std::uint64_t launches_ = 0;
 };
 
@@ -211,6 +237,8 @@ void add_graph_handlers(Handlers& handlers) {
       KPROF_ON(cuGraphInstantiate_v2, instantiate),
       KPROF_ON(cuGraphInstantiateWithFlags, instantiate),
       KPROF_ON(cuGraphInstantiateWithParams, instantiate),
+      KPROF_DO(cuGraphAddNode, graphs->add_node(params.phGraphNode, params.nodeParams)),
+      KPROF_DO(cuGraphAddNode_v2, graphs->add_node(params.phGraphNode, params.nodeParams)),
       KPROF_DO(cuGraphLaunch, graphs->launch(call, params)),
       KPROF_DO(cuGraphExecDestroy, graphs->destroy(params.hGraphExec)),
       KPROF_ON(cuGraphExecUpdate, update),

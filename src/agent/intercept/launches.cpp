@@ -34,6 +34,7 @@ After launch(const Call& call, CUfunction handle, const CUlaunchConfig& config, 
   }
 
   Submission submission(call, *target);
+  if (submission.measures_ranges()) return submission.submit_in_range();
   std::shared_ptr<const KernelLaunch> copy;
   const auto id = submission.add(*function, shape_of(config), [&] {
     std::vector<CUlaunchAttribute> attributes = with_stream_attributes(

@@ -76,6 +76,7 @@ After start_profiler(const Call& call) {
 
 After stop_profiler(const Call& call) {
   call.session.selector.stop();
+  call.session.end_range();
   call.session.try_close_windows(Patience::limit);
   return {};
 }

@@ -11,16 +11,24 @@ void AddressSpace::add(Region region) {
   has_had_shared_memory_ = has_had_shared_memory_ || region.kind >= Kind::pinned;
   regions_.emplace(region.range.begin, region);
   ++version_;
+  region.is_plain ? added_.push_back(region) : added_.clear();
+}
+
+std::span<const Region> AddressSpace::added_since(std::uint64_t version) const {
+  const std::uint64_t changes = version_ - version;
+  return std::span(added_).last(changes <= added_.size() ? changes : 0);
 }
 
 std::vector<Region> AddressSpace::remove(Range range) {
   std::vector<Region> removed = overlapping(range);
   for (const Region& region : removed) regions_.erase(region.range.begin);
   version_ += removed.size();
+  if (!removed.empty()) added_.clear();
   return removed;
 }
 
 void AddressSpace::remove_context(const void* context) {
+  added_.clear();
   version_ +=
       std::erase_if(regions_, [&](const auto& entry) { return entry.second.owner.context == context; });
 }
@@ -29,6 +37,7 @@ void AddressSpace::set_kind(Range range, Kind kind, const char* what) {
   for (Region region : overlapping(range)) {
     if (region.kind == Kind::foreign || region.kind == kind) continue;
     region.opaque = region.opaque || region.kind == Kind::pinned;
+    region.is_plain = false;
     region.kind = kind;
     region.what = what;
     add(region);

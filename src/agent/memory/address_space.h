@@ -33,6 +33,7 @@ struct Region {
   Address group = 0;      // 0: a group of its own
   const char* what = "";  // names foreign memory in reports
   bool opaque = false;    // only the application's own kernels may touch it, as a device's registers
+  bool is_plain = false;  // device memory with no other address, which only a free of this one releases
 };
 
 // Every allocation of the process that a kernel can address.
@@ -60,9 +61,12 @@ class AddressSpace {
   bool has_had_shared_memory() const { return has_had_shared_memory_; }
   // Changes whenever a region does.
   std::uint64_t version() const { return version_; }
+  // The plain regions that were added since that version, if nothing else has changed; otherwise none.
+  std::span<const Region> added_since(std::uint64_t version) const;
 
  private:
   Regions regions_;
+  std::vector<Region> added_;  // by the latest changes, one each
   std::uint64_t version_ = 1;
   bool has_had_shared_memory_ = false;
 };

@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace kprof::agent {
 
@@ -26,6 +27,10 @@ inline std::uint64_t total_size(std::span<const Range> ranges) {
   std::uint64_t size = 0;
   for (const Range& range : ranges) size += range.size();
   return size;
+}
+
+inline void insert_in_order(std::vector<Range>& ranges, Range range) {
+  ranges.insert(std::ranges::upper_bound(ranges, range), range);
 }
 
 }  // namespace kprof::agent

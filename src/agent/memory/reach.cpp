@@ -1,15 +1,29 @@
 #include "agent/memory/reach.h"
 
 #include <map>
+#include <utility>
+
+#include "common/base/mapped.h"
 
 namespace kprof::agent {
+namespace {
+
+// Each moves half of all the others.
+constexpr std::size_t kMostAddedInPlace = 64;
+
+}  // namespace
 
 MemoryView::MemoryView(const AddressSpace& space, Owner viewer, GpuMemory& gpu)
     : space_(space), viewer_(viewer), gpu_(gpu) {}
 
-bool MemoryView::refresh() {
-  if (version_ == space_.version()) return false;
-  version_ = space_.version();
+MemoryView::Changes MemoryView::refresh() {
+  if (version_ == space_.version()) return {};
+  const std::span<const Region> added = space_.added_since(std::exchange(version_, space_.version()));
+  if (!added.empty() && added.size() <= kMostAddedInPlace &&
+      std::ranges::all_of(added, [this](const Region& region) { return owns(region); })) {
+    for (const Region& region : added) add(region);
+    return {mapped(added, &Region::range)};
+  }
   groups_.clear();
   all_ranges_.clear();
   device_ranges_.clear();
@@ -17,13 +31,16 @@ bool MemoryView::refresh() {
   foreign_memory_ = nullptr;
   forget_contents();
   for (const auto& [address, region] : space_.regions()) add(region);
-  return true;
+  return {.has_others = true};
+}
+
+bool MemoryView::owns(const Region& region) const {
+  const Owner& owner = region.owner;
+  return owner.context != nullptr ? owner.context == viewer_.context : owner.device == viewer_.device;
 }
 
 void MemoryView::add(const Region& region) {
-  const Owner& owner = region.owner;
-  const bool own =
-      owner.context != nullptr ? owner.context == viewer_.context : owner.device == viewer_.device;
+  const bool own = owns(region);
   const bool elsewhere = !own && region.kind < Kind::pinned;
   const Kind kind = elsewhere ? Kind::foreign : region.kind;
 
@@ -34,10 +51,10 @@ void MemoryView::add(const Region& region) {
     group.kind = std::max(group.kind, kind);
   }
   if (region.kind == Kind::foreign) foreign_memory_ = region.what;
-  all_ranges_.push_back(region.range);
+  insert_in_order(all_ranges_, region.range);
   group.readable.push_back(region.range);
   if (kind != Kind::read_only) group.writable.push_back(region.range);
-  if (kind < Kind::read_only) device_ranges_.push_back(region.range);
+  if (kind < Kind::read_only) insert_in_order(device_ranges_, region.range);
 }
 
 void MemoryView::add_outside(const Region& region, Kind kind, bool own) {

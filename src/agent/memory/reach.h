@@ -36,8 +36,12 @@ class MemoryView {
  public:
   MemoryView(const AddressSpace& space, Owner viewer, GpuMemory& gpu);
 
-  // Catches up with the address space; returns whether it had changed.
-  bool refresh();
+  struct Changes {
+    std::vector<Range> added;  // new allocations of the context's own
+    bool has_others = false;   // in place of those
+  };
+  // Catches up with the address space.
+  Changes refresh();
   // The context's own writable device memory, sorted.
   const std::vector<Range>& device_ranges() const { return device_ranges_; }
   // Whether any memory exists that a replay must not rewind as it pleases.
@@ -61,6 +65,7 @@ class MemoryView {
     std::vector<Range> writable;
   };
 
+  bool owns(const Region& region) const;
   void add(const Region& region);
   void add_outside(const Region& region, Kind kind, bool own);
   const Region* region_of(Address pointer) const;

@@ -1,5 +1,6 @@
 #include "agent/memory/snapshot.h"
 
+#include <numeric>
 #include <utility>
 
 #include "common/base/mapped.h"
@@ -14,8 +15,8 @@ std::uint64_t footprint(Range range) { return BlockStore::footprint(range.size()
 Snapshot::Snapshot(GpuMemory& gpu, BlockStore& store, std::uint64_t block_size, bool holds_mirrors)
     : gpu_(gpu), block_size_(block_size), store_(store), holds_mirrors_(holds_mirrors) {}
 
-template <class Blocks>
-auto Snapshot::overlapping(Blocks& blocks, Range range) {
+template <class List>
+auto Snapshot::overlapping(List& blocks, Range range) {
   const auto first = std::ranges::partition_point(
       blocks, [&](const Block& block) { return block.range.end <= range.begin; });
   const auto last = std::partition_point(first, blocks.end(),
@@ -23,8 +24,8 @@ auto Snapshot::overlapping(Blocks& blocks, Range range) {
   return std::span(first, last);
 }
 
-void Snapshot::track(std::span<const Range> ranges) {
-  if (std::equal(ranges.begin(), ranges.end(), tracked_.begin(), tracked_.end())) return;
+bool Snapshot::track(std::span<const Range> ranges) {
+  if (std::equal(ranges.begin(), ranges.end(), tracked_.begin(), tracked_.end())) return false;
   tracked_.assign(ranges.begin(), ranges.end());
   std::vector<Block> earlier = std::exchange(blocks_, {});
   auto candidate = earlier.begin();
@@ -39,6 +40,50 @@ void Snapshot::track(std::span<const Range> ranges) {
     }
   }
   for (Block& gone : earlier) drop_versions(gone, 0);
+  return true;
+}
+
+void Snapshot::track_too(std::span<const Range> ranges, Checkpoint latest) {
+  for (const Range& range : ranges) {
+    std::vector<Transfer> pieces;
+    for (Address begin = range.begin; begin < range.end; begin += block_size_)
+      pieces.push_back({begin, 0, std::min(block_size_, range.end - begin)});
+    std::vector<Block> added;
+    for (const Hash content : gpu_.transfer(pieces)) {
+      const Transfer& piece = pieces[added.size()];
+      added.push_back({.range = Range::at(piece.from, piece.size), .versions = {{latest, content, 0}}});
+    }
+    blocks_.insert(std::ranges::upper_bound(blocks_, range, {}, &Block::range), added.begin(), added.end());
+    insert_in_order(tracked_, range);
+  }
+}
+
+Snapshot::Blocks Snapshot::all_blocks() const {
+  Blocks numbers(blocks_.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+Snapshot::Blocks Snapshot::covered_blocks() const {
+  Blocks numbers = all_blocks();
+  std::erase_if(numbers, [this](std::size_t number) { return !blocks_[number].covered; });
+  return numbers;
+}
+
+Snapshot::Blocks Snapshot::blocks_in_use(std::span<const Range> ranges) const {
+  std::vector<Range> sorted(ranges.begin(), ranges.end());
+  std::ranges::sort(sorted);
+  auto next = sorted.begin();
+  Address used_until = 0;
+  Blocks numbers;
+  for (const std::size_t number : covered_blocks()) {
+    const Block& block = blocks_[number];
+    for (; next != sorted.end() && next->begin < block.range.end; ++next)
+      used_until = std::max(used_until, next->end);
+    const bool is_constant = block.versions.size() == 1 && block.versions.front().since == 0;
+    if (!is_constant || block.range.begin < used_until) numbers.push_back(number);
+  }
+  return numbers;
 }
 
 std::uint64_t Snapshot::uncovered_bytes(std::span<const Range> ranges) const {
@@ -73,12 +118,12 @@ bool Snapshot::has_history() const {
   return std::ranges::any_of(blocks_, [](const Block& block) { return block.versions.size() > 1; });
 }
 
-Snapshot::Changes Snapshot::checkpoint() {
-  const std::vector<Hash> hashes = hash_all();
+Snapshot::Changes Snapshot::checkpoint(const Blocks& looked_at) {
+  const std::vector<Hash> hashes = hash(looked_at);
   Changes changes{.checkpoint = next_++};
   std::vector<Block*> unsaved;
-  for (std::size_t index = 0; index < blocks_.size(); ++index) {
-    Block& block = blocks_[index];
+  for (std::size_t index = 0; index < looked_at.size(); ++index) {
+    Block& block = blocks_[looked_at[index]];
     if (block.versions.empty() || block.versions.back().hash != hashes[index]) {
       if (changes.checkpoint == 0) drop_versions(block, 0);
       if (!block.versions.empty()) changes.changed.push_back(block.range);
@@ -123,12 +168,12 @@ const Snapshot::Version* Snapshot::version_at(const Block& block, Checkpoint che
   return later == block.versions.begin() ? nullptr : &*std::prev(later);
 }
 
-std::uint64_t Snapshot::restore(Checkpoint checkpoint) {
-  const std::vector<Hash> hashes = hash_all();
+std::uint64_t Snapshot::restore(Checkpoint checkpoint, const Blocks& looked_at) {
+  const std::vector<Hash> hashes = hash(looked_at);
   std::vector<Transfer> transfers;
   std::uint64_t differing = 0;
-  for (std::size_t index = 0; index < blocks_.size(); ++index) {
-    const Block& block = blocks_[index];
+  for (std::size_t index = 0; index < looked_at.size(); ++index) {
+    const Block& block = blocks_[looked_at[index]];
     const Version* wanted = version_at(block, checkpoint);
     if (wanted == nullptr) continue;
     const std::uint64_t changed = wanted->hash != hashes[index] ? block.range.size() : 0;
@@ -144,7 +189,7 @@ std::uint64_t Snapshot::restore(Checkpoint checkpoint) {
 }
 
 std::uint64_t Snapshot::compare(Checkpoint checkpoint) {
-  const std::vector<Hash> hashes = hash_all();
+  const std::vector<Hash> hashes = hash(all_blocks());
   std::uint64_t differing = 0;
   for (std::size_t index = 0; index < blocks_.size(); ++index) {
     const Version* wanted = version_at(blocks_[index], checkpoint);
@@ -175,11 +220,11 @@ void Snapshot::clear() {
   next_ = 0;
 }
 
-std::vector<Hash> Snapshot::hash_all() {
+std::vector<Hash> Snapshot::hash(const Blocks& numbers) {
   if (holds_mirrors_) gpu_.read_into_mirrors();
-  const auto transfers =
-      mapped(blocks_, [](auto& block) { return Transfer{block.range.begin, 0, block.range.size()}; });
-  return gpu_.transfer(transfers);
+  return gpu_.transfer(mapped(numbers, [this](std::size_t number) {
+    return Transfer{blocks_[number].range.begin, 0, blocks_[number].range.size()};
+  }));
 }
 
 void Snapshot::drop_versions(Block& block, std::size_t keep_last, std::size_t keep_first) {

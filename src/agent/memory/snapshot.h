@@ -16,6 +16,10 @@ struct SnapshotSizes {
   std::uint64_t history = std::uint64_t{4} << 30;
   // Up to this much pinned memory is looked at around every launch, which takes 0.1 ms on PCIe 5.
   std::uint64_t watched_pinned = 4 << 20;
+  // Hashing this many blocks that nothing uses takes about a millisecond. Fewer are not worth leaving out.
+  std::size_t idle_blocks = 8192;
+  // From a pointer onwards, this much counts as in use.
+  std::uint64_t near = 64 << 20;
 };
 
 // Thrown when the store cannot hold what has to be saved.
@@ -34,8 +38,14 @@ class Snapshot {
   Snapshot(Snapshot&&) = delete;
   ~Snapshot() { clear(); }
 
-  // Sets the tracked memory, as sorted and disjoint ranges. Blocks that stay keep their history.
-  void track(std::span<const Range> ranges);
+  // Some of the blocks, by number. Valid until the tracked memory changes.
+  using Blocks = std::vector<std::size_t>;
+
+  // Sets the tracked memory, as sorted and disjoint ranges. Blocks that stay keep their history. Returns
+  // whether it has changed.
+  bool track(std::span<const Range> ranges);
+  // Also tracks memory that nothing has used yet, as if `latest` had seen it.
+  void track_too(std::span<const Range> ranges, Checkpoint latest);
   // Saves the blocks that overlap `ranges`, now and at every later checkpoint.
   void cover(std::span<const Range> ranges);
   void uncover_all();
@@ -46,16 +56,25 @@ class Snapshot {
   // Whether some block differs between two checkpoints.
   bool has_history() const;
 
+  Blocks all_blocks() const;
+  Blocks covered_blocks() const;
+  // The covered ones that differ between two checkpoints or lie in `ranges`.
+  Blocks blocks_in_use(std::span<const Range> ranges) const;
+  std::size_t block_count() const { return blocks_.size(); }
+
   struct Changes {
     Checkpoint checkpoint;
     std::vector<Range> changed;  // since the checkpoint before
     std::vector<Range> lost;     // those of them whose earlier content is not saved
   };
-  Changes checkpoint();
+  Changes checkpoint() { return checkpoint(all_blocks()); }
+  // Takes the other blocks to be unchanged.
+  Changes checkpoint(const Blocks& looked_at);
   // Returns the bytes that still differ from the checkpoint because they were never saved.
   // Asks the GPU for as many transfers whatever has changed, some of them empty: CUPTI matches the ranges of
   // different passes by how many kernels, measured or not, came before them.
-  std::uint64_t restore(Checkpoint checkpoint);
+  std::uint64_t restore(Checkpoint checkpoint) { return restore(checkpoint, all_blocks()); }
+  std::uint64_t restore(Checkpoint checkpoint, const Blocks& looked_at);
   // The bytes of the blocks that differ from the checkpoint.
   std::uint64_t compare(Checkpoint checkpoint);
   // Drops all but the latest state, which spares the next checkpoint from copying unchanged blocks.
@@ -77,11 +96,11 @@ class Snapshot {
     std::vector<Version> versions;
   };
 
-  template <class Blocks>
-  static auto overlapping(Blocks& blocks, Range range);
+  template <class List>
+  static auto overlapping(List& blocks, Range range);
   // Null if the block was not tracked then.
   static const Version* version_at(const Block& block, Checkpoint checkpoint);
-  std::vector<Hash> hash_all();
+  std::vector<Hash> hash(const Blocks& numbers);
   void save(std::span<Block* const> blocks);
   void drop_versions(Block& block, std::size_t keep_last, std::size_t keep_first = 0);
 

@@ -21,10 +21,14 @@ bool LaunchOrigins::selects(wire::ScopeId scope) {
   return verdicts_[scope] = ask_(query);
 }
 
-bool LaunchOrigins::is_in_selected_ranges() {
+bool LaunchOrigins::is_in_selected_ranges(pid_t thread) {
   if (!filtered_) return true;
-  const wire::ScopeId scope = Journal::open()->scope_of(this_thread());
-  if (selects(scope)) return true;
+  const wire::ScopeId scope = Journal::open()->scope_of(thread);
+  return selects(scope);
+}
+
+bool LaunchOrigins::is_in_selected_ranges() {
+  if (!filtered_ || is_in_selected_ranges(this_thread())) return true;
   if (!hinted_threads_.contains(this_thread())) look_for_range_on_other_thread();
   return false;
 }

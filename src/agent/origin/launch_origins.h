@@ -21,6 +21,8 @@ class LaunchOrigins {
 
   // Whether the calling thread is within the ranges that the user selected.
   bool is_in_selected_ranges();
+  // The same for any thread, with no hint to the user if it is not.
+  bool is_in_selected_ranges(pid_t thread);
   // Fills in the launch's launcher, scope and stack, and sends their definitions.
   void describe(wire::Launch& launch);
 

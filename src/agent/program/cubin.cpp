@@ -1,5 +1,6 @@
 #include "agent/program/cubin.h"
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 
@@ -60,6 +61,8 @@ void spread_to_callers(const std::vector<Call>& calls, std::vector<KernelTraits>
   }
 }
 
+bool is_launching_import(std::string_view name) { return name.find("Launch") != std::string_view::npos; }
+
 bool is_literal(std::string_view name) { return name.starts_with("$str") || name.starts_with("__unnamed_"); }
 
 }  // namespace
@@ -81,7 +84,7 @@ CubinSymbols read_cubin(std::span<const std::uint8_t> image) {
     const int type = ELF64_ST_TYPE(symbol.st_info);
     if (type == STT_FUNC && symbol.st_shndx == SHN_UNDEF) {
       of_module |= traits[index] = traits_of_import(name);
-      launches_kernels = launches_kernels || name.find("Launch") != std::string_view::npos;
+      launches_kernels = launches_kernels || is_launching_import(name);
     } else if (type == STT_FUNC && (symbol.st_other & kEntryPointFlag) != 0) {
       kernels.push_back(index);
     } else if ((type == STT_OBJECT || type == kCudaObjectType) && symbol.st_size > 0 && !is_literal(name) &&
@@ -100,6 +103,18 @@ CubinSymbols read_cubin(std::span<const std::uint8_t> image) {
                           calls ? traits[index] : of_module);
   }
   return found;
+}
+
+bool launches_from_device(std::span<const std::uint8_t> image) try {
+  const Elf elf(image);
+  const Elf64_Shdr* table = elf.find(".symtab");
+  return table != nullptr &&
+         std::ranges::any_of(elf.entries<Elf64_Sym>(*table), [&](const Elf64_Sym& symbol) {
+           return symbol.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
+                  is_launching_import(elf.text(table->sh_link, symbol.st_name));
+         });
+} catch (const Fault&) {
+  return false;
 }
 
 }  // namespace kprof::agent

@@ -33,5 +33,7 @@ struct CubinSymbols {
 
 // Throws Fault if this is no 64-bit ELF image, or a damaged one.
 CubinSymbols read_cubin(std::span<const std::uint8_t> image);
+// Whether its code can launch kernels or graphs. False for a damaged image.
+bool launches_from_device(std::span<const std::uint8_t> image);
 
 }  // namespace kprof::agent

@@ -23,8 +23,9 @@ struct Function {
   std::vector<Parameter> parameters;
   std::uint32_t local_bytes = 0;
   KernelTraits traits;
-  std::vector<Address> variables;  // those of its module
-  std::string obstacle;            // why it cannot be replayed; empty if it can
+  std::vector<Address> variables;            // those of its module
+  std::string obstacle;                      // why it cannot be replayed; empty if it can
+  mutable CUfunction replayed_as = nullptr;  // if set, a copy of the same code, which replays launch
 };
 
 // Finds out about the kernels that the application launches, and tracks their modules' variables.

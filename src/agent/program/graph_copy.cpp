@@ -14,8 +14,9 @@ constexpr const char* kUnfollowed = "an update that kprof cannot follow";
 
 }  // namespace
 
-GraphCopy::GraphCopy(const Driver& driver, Functions& functions, Owner context, CUgraph graph)
-    : driver_(&driver), functions_(&functions), context_(context) {
+GraphCopy::GraphCopy(const Driver& driver, Functions& functions, const GraphBodies& bodies, Owner context,
+                     CUgraph graph)
+    : driver_(&driver), functions_(&functions), bodies_(&bodies), context_(context) {
   try {
     append(graph, {});
   } catch (const DriverError& error) {
@@ -92,11 +93,71 @@ void GraphCopy::append_node(CUgraphNode node, std::vector<std::size_t> after) {
     const std::size_t first = nodes_.size();
     copy.after = append(child, copy.after);
     copy.contained = nodes_.size() - first;
+  } else if (type == CU_GRAPH_NODE_TYPE_HOST) {
+    copy.action = GraphNode::HostCall{};
+  } else if (type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
+    append_bodies(node);
   } else {
     note_obstacle(node, type);
   }
   index_[node] = nodes_.size();
   nodes_.push_back(std::move(copy));
+}
+
+void GraphCopy::append_bodies(CUgraphNode node) {
+  has_conditions_ = has_unlisted_kernels_ = true;
+  const auto known = bodies_->find(node);
+  if (known == bodies_->end()) {
+    obstacle_ = "a conditional node that kprof did not see being made";
+    return;
+  }
+  for (CUgraph graph : known->second) {
+    const GraphCopy body(*driver_, *functions_, *bodies_, context_, graph);
+    take_findings(body);
+    conditional_nodes_.insert(conditional_nodes_.end(), body.nodes_.begin(), body.nodes_.end());
+  }
+}
+
+void GraphCopy::take_findings(const GraphCopy& part) {
+  has_unlisted_kernels_ = has_unlisted_kernels_ || part.has_unlisted_kernels_;
+  if (!part.obstacle_.empty()) obstacle_ = part.obstacle_;
+  conditional_nodes_.insert(conditional_nodes_.end(), part.conditional_nodes_.begin(),
+                            part.conditional_nodes_.end());
+}
+
+std::vector<const GraphNode*> GraphCopy::nodes_that_may_run() const {
+  std::vector<const GraphNode*> found;
+  for (const std::vector<GraphNode>* list : {&nodes_, &conditional_nodes_}) {
+    for (const GraphNode& node : *list) {
+      if (node.enabled) found.push_back(&node);
+    }
+  }
+  return found;
+}
+
+std::vector<GraphNode::Kernel> GraphCopy::kernels() const {
+  std::vector<GraphNode::Kernel> found;
+  for (const GraphNode* node : nodes_that_may_run()) {
+    if (const auto* kernel = std::get_if<GraphNode::Kernel>(&node->action)) found.push_back(*kernel);
+  }
+  return found;
+}
+
+std::string GraphCopy::obstacle() const {
+  if (!lost_track_.empty()) return lost_track_;
+  if (!obstacle_.empty()) return obstacle_;
+  if (has_conditions_) return "a conditional node";
+  return allocations_.empty() && frees_.empty() ? "" : "an allocation node";
+}
+
+std::string GraphCopy::obstacle_as_whole() const {
+  if (!lost_track_.empty() || !obstacle_.empty()) return obstacle();
+  const auto calls_host = [](const GraphNode* node) {
+    return std::holds_alternative<GraphNode::HostCall>(node->action);
+  };
+  if (std::ranges::any_of(nodes_that_may_run(), calls_host)) return "a host node";
+  const auto starts = mapped(allocations_, [](const Region& region) { return region.range.begin; });
+  return std::ranges::is_permutation(starts, frees_) ? "" : "an allocation that begins or ends outside it";
 }
 
 void GraphCopy::note_obstacle(CUgraphNode node, CUgraphNodeType type) {
@@ -105,26 +166,17 @@ void GraphCopy::note_obstacle(CUgraphNode node, CUgraphNodeType type) {
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
       return;
-    case CU_GRAPH_NODE_TYPE_HOST:
-      obstacle_ = "a host node";
-      return;
-    case CU_GRAPH_NODE_TYPE_CONDITIONAL:
-      obstacle_ = "a conditional node";
-      has_unlisted_kernels_ = true;
-      return;
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC: {
       CUDA_MEM_ALLOC_NODE_PARAMS params{};
       driver_->check(driver_->cuGraphMemAllocNodeGetParams(node, &params), kReading);
       allocations_.push_back({.range = Range::at(params.dptr, params.bytesize),
                               .owner = {.device = params.poolProps.location.id}});
-      obstacle_ = "an allocation node";
       return;
     }
     case CU_GRAPH_NODE_TYPE_MEM_FREE: {
       CUdeviceptr address = 0;
       driver_->check(driver_->cuGraphMemFreeNodeGetParams(node, &address), kReading);
       frees_.push_back(address);
-      obstacle_ = "an allocation node";
       return;
     }
     default:
@@ -174,7 +226,7 @@ bool GraphCopy::is_chain() const {
 
 // Later calls still name the nodes of the graph that was instantiated, and disabled nodes stay disabled.
 void GraphCopy::update(CUgraph graph) {
-  GraphCopy updated(*driver_, *functions_, context_, graph);
+  GraphCopy updated(*driver_, *functions_, *bodies_, context_, graph);
   updated.lost_track_ = lost_track_;
   const bool same_shape = updated.nodes_.size() == nodes_.size();
   const bool paired = same_shape && (updated.index_ == index_ || (is_chain() && updated.is_chain()));
@@ -215,9 +267,8 @@ void GraphCopy::set_action(CUgraphNode node, decltype(GraphNode::action) action)
 void GraphCopy::set_child(CUgraphNode node, CUgraph graph) {
   const GraphNode* parent = find(node);
   if (parent == nullptr) return;
-  GraphCopy child(*driver_, *functions_, context_, graph);
-  has_unlisted_kernels_ = has_unlisted_kernels_ || child.has_unlisted_kernels_;
-  if (!child.obstacle_.empty()) obstacle_ = child.obstacle_;
+  GraphCopy child(*driver_, *functions_, *bodies_, context_, graph);
+  take_findings(child);
   if (child.nodes_.size() != parent->contained) return lose_track(kUnfollowed);
   const std::size_t first = index_.at(node) - parent->contained;
   const auto in_parent = [first](std::size_t index) { return first + index; };

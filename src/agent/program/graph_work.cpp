@@ -8,9 +8,15 @@ namespace kprof::agent {
 namespace {
 
 constexpr std::uint64_t kLargestUpload = std::uint64_t{256} << 20;
+constexpr const char* kUnsavedCopy = "a copy to an array or to constant memory";
 
 [[noreturn]] void refuse(const std::string& what) {
   throw Refusal{wire::SkipReason::graph_not_replayable, what};
+}
+
+void add_kernel(const KernelLaunch& kernel, Work& work) {
+  if (!kernel.obstacle().empty()) refuse("a kernel that cannot be replayed: " + kernel.obstacle());
+  work.prints = work.prints || kernel.function().traits.prints;
 }
 
 // The first byte that a copy reads or writes; 0 in an array.
@@ -29,6 +35,10 @@ Address destination_of(const CUDA_MEMCPY3D& copy) {
 
 bool writes_unsaved_state(const CUDA_MEMCPY3D& copy, const AddressSpace& space) {
   return copy.dstMemoryType == CU_MEMORYTYPE_ARRAY || !space.can_replay_across_copy_to(destination_of(copy));
+}
+
+bool overlaps_any(Range range, std::span<const Range> others) {
+  return std::ranges::any_of(others, [&](Range other) { return !other.clipped_to(range).empty(); });
 }
 
 Step::Action repeat(const CUDA_MEMCPY3D& copy, const Driver& driver) {
@@ -55,9 +65,15 @@ class Translator {
   Step::Action operator()(std::monostate /*nothing*/) { return {}; }
 
   Step::Action operator()(const GraphNode::Kernel& kernel) {
-    if (!kernel->obstacle().empty()) refuse("a kernel that cannot be replayed: " + kernel->obstacle());
-    work_.prints = work_.prints || kernel->function().traits.prints;
+    add_kernel(*kernel, work_);
     return [kernel, &driver = driver_](CUstream stream) { kernel->issue(driver, stream); };
+  }
+
+  // What it has done shows in the uploads after it.
+  Step::Action operator()(GraphNode::HostCall /*call*/) {
+    if (!late_uploads_.empty()) refuse("an upload between two host nodes");
+    work_.isolated = work_.calls_host = work_.is_borrowed = true;
+    return {};
   }
 
   Step::Action operator()(const Memset& memset) {
@@ -66,7 +82,7 @@ class Translator {
   }
 
   Step::Action operator()(const CUDA_MEMCPY3D& copy) {
-    if (writes_unsaved_state(copy, space_)) refuse("a copy to an array or to constant memory");
+    if (writes_unsaved_state(copy, space_)) refuse(kUnsavedCopy);
     const Address from = source_of(copy);
     const Address to = destination_of(copy);
     const bool linear = copy.Height <= 1 && copy.Depth <= 1;
@@ -75,12 +91,14 @@ class Translator {
       downloads_.push_back(
           Range::at(to, linear ? copy.WidthInBytes
                                : copy.dstPitch * std::max(copy.dstHeight, copy.Height) * copy.Depth));
+      if (overlaps_any(downloads_.back(), late_uploads_)) refuse("a download over what it has uploaded");
       return {};
     }
     use(to);
     if (from != 0 && is_left_out(from)) {
       if (!linear || copy.WidthInBytes > kLargestUpload) refuse("an upload that is pitched or over 256 MiB");
-      return upload(Range::at(from, copy.WidthInBytes), to);
+      const Range source = Range::at(from, copy.WidthInBytes);
+      return work_.calls_host ? upload_as_left(source, to) : upload(source, to);
     }
     use(from);
     return repeat(copy, driver_);
@@ -106,9 +124,7 @@ class Translator {
   }
 
   Step::Action upload(Range source, Address to) {
-    for (const Range& download : downloads_) {
-      if (!download.clipped_to(source).empty()) refuse("an upload of what it has downloaded");
-    }
+    if (overlaps_any(source, downloads_)) refuse("an upload of what it has downloaded");
     const auto payload = std::make_shared<wire::Bytes>();
     work_.isolated = true;
     work_.keep_inputs = [earlier = std::move(work_.keep_inputs), payload, source] {
@@ -122,11 +138,22 @@ class Translator {
     };
   }
 
+  // The work is replayed before its call returns, when the source is still as the real run left it.
+  Step::Action upload_as_left(Range source, Address to) {
+    late_uploads_.push_back(source);
+    return [source, to, &driver = driver_](CUstream stream) {
+      driver.check(
+          driver.cuMemcpyHtoDAsync(to, reinterpret_cast<const void*>(source.begin), source.size(), stream),
+          "repeating an upload");
+    };
+  }
+
   const AddressSpace& space_;
   const Driver& driver_;
   Work& work_;
   std::set<const Region*> given_to_kernels_;
   std::vector<Range> downloads_;
+  std::vector<Range> late_uploads_;  // after a host node
 };
 
 }  // namespace
@@ -159,12 +186,47 @@ Work graph_work(const GraphCopy& graph, std::span<const std::optional<wire::Laun
     work.operations.push_back(std::move(operation));
     steps.push_back({action, node.after});
   }
+  for (Operation& operation : work.operations) {
+    if (work.calls_host) operation.copy_with_host = nullptr;
+  }
   if (!graph.is_chain()) {
     work.isolated = true;
     work.rehearse = [steps = std::move(steps), replay] {
       return rehearse(replay.driver, steps, replay.stream(), replay.wait_limit);
     };
   }
+  return work;
+}
+
+Work whole_graph_work(const GraphCopy& graph, CUgraphExec executable, wire::LaunchId launch,
+                      const AddressSpace& space, const GraphReplay& replay) {
+  if (const std::string obstacle = graph.obstacle_as_whole(); !obstacle.empty()) refuse(obstacle);
+  Work work{.is_borrowed = true, .isolated = true};
+  const auto use = [&](Address address) {
+    const Region* region = space.find(address);
+    const auto holds_it = [&](const Region& own) { return own.range.contains(address); };
+    if (region == nullptr && std::ranges::none_of(graph.allocations(), holds_it))
+      refuse("a copy to or from plain host memory");
+    work.pointers.push_back(address);
+    work.uses_host_memory = work.uses_host_memory || (region != nullptr && is_host_shared(region->kind));
+  };
+  for (const GraphNode* node : graph.nodes_that_may_run()) {
+    if (const auto* kernel = std::get_if<GraphNode::Kernel>(&node->action)) {
+      add_kernel(**kernel, work);
+      (*kernel)->add_pointers(work.pointers);
+    } else if (const auto* memset = std::get_if<Memset>(&node->action)) {
+      use(memset->dst);
+    } else if (const auto* copy = std::get_if<CUDA_MEMCPY3D>(&node->action)) {
+      if (writes_unsaved_state(*copy, space)) refuse(kUnsavedCopy);
+      use(destination_of(*copy));
+      if (source_of(*copy) != 0) use(source_of(*copy));
+    }
+  }
+  const auto launch_again = [executable, replay] {
+    replay.driver.check(replay.driver.cuGraphLaunch(executable, replay.stream()), "repeating a graph");
+    replay.driver.check(replay.driver.cuStreamSynchronize(replay.stream()), "repeating a graph");
+  };
+  work.operations.push_back({.issue = launch_again, .launch = launch, .is_whole = true});
   return work;
 }
 

@@ -21,4 +21,8 @@ struct GraphReplay {
 Work graph_work(const GraphCopy& graph, std::span<const std::optional<wire::LaunchId>> launches,
                 const AddressSpace& space, const GraphReplay& replay);
 
+// One launch of the graph as one operation, which launches the application's own. Throws Refusal.
+Work whole_graph_work(const GraphCopy& graph, CUgraphExec executable, wire::LaunchId launch,
+                      const AddressSpace& space, const GraphReplay& replay);
+
 }  // namespace kprof::agent

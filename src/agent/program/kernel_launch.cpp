@@ -129,7 +129,8 @@ void KernelLaunch::issue(const Driver& driver, CUstream stream) const {
     for (const Function::Parameter& parameter : function_->parameters)
       parameters.push_back(arguments + parameter.offset);
   }
-  driver.check(driver.cuLaunchKernelEx(&config, function_->handle, parameters.data(),
+  CUfunction handle = function_->replayed_as != nullptr ? function_->replayed_as : function_->handle;
+  driver.check(driver.cuLaunchKernelEx(&config, handle, parameters.data(),
                                        packed_ && size > 0 ? extra.data() : nullptr),
                "repeating a launch");
 }

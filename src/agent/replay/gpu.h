@@ -35,6 +35,8 @@ class Gpu {
 
   // Waits for all of the application's work; false if some is still running. Throws Refusal after a fault.
   virtual bool wait_idle(Patience patience) = 0;
+  // The same, but it is enough if this work ends.
+  virtual bool wait_for(Ticket ticket, Patience patience) = 0;
   virtual bool has_finished(Ticket ticket) = 0;
 
   // Throws Refusal unless every other application thread is asleep until woken.
@@ -54,6 +56,8 @@ class Gpu {
   // Stops the timing of the application's kernels while the guard lives: it would show in the counters.
   virtual Guard pause_timing() { return nullptr; }
   virtual std::uint64_t sm_clock_hz() = 0;
+  // How many the agent has launched of those that flush caches and move memory.
+  virtual std::uint64_t own_kernels() const = 0;
 };
 
 // Measures a number of launches in one or more passes. Destroying it ends the measuring.
@@ -75,17 +79,31 @@ class Collection : public Passes {
   virtual wire::Bytes take_image() = 0;
 };
 
+// What a pass gives CUPTI to count.
+struct Ranges {
+  std::vector<std::uint32_t> places;  // of each launch among the ranges, which end with the last
+  bool is_pushed = false;             // one range, around whatever runs
+
+  std::size_t count() const { return places.back() + 1; }
+  // As wire::Counters::ranges.
+  std::vector<std::uint32_t> on_wire() const { return count() > places.size() ? places : decltype(places)(); }
+};
+
 class Counters {
  public:
   virtual ~Counters() = default;
 
   virtual std::uint32_t config_count() const = 0;
-  virtual std::unique_ptr<Collection> collect(std::uint32_t config, std::size_t launches) = 0;
+  // Without that, each kernel between a pass's first launch and its last takes a range.
+  virtual bool can_pause() const = 0;
+  // How many fit an image of reasonable size.
+  virtual std::size_t most_ranges() = 0;
+  virtual std::unique_ptr<Collection> collect(std::uint32_t config, const Ranges& ranges) = 0;
 
   // Whether the counters can show which kernels use memory outside their GPU.
   virtual bool can_audit() = 0;
   // Has `run` make the passes, and returns an entry for each kernel. `config` is as for wire::Audit.
-  virtual std::vector<wire::Traffic> audit(std::uint32_t config, std::size_t kernels,
+  virtual std::vector<wire::Traffic> audit(std::uint32_t config, const Ranges& kernels,
                                            const std::function<void(Passes&)>& run) = 0;
 };
 

@@ -12,6 +12,10 @@ std::vector<Range> united(std::vector<Range> ranges, std::span<const Range> more
   return ranges;
 }
 
+Refusal shares_with_host_node() {
+  return {wire::SkipReason::graph_not_replayable, "its kernels may share memory with its host node"};
+}
+
 }  // namespace
 
 Refusal found_too_late() {
@@ -46,6 +50,7 @@ ParkedCheck HostWatch::judge(Work& work, const Reach& reach, const MemoryView& v
       (!outside.managed.empty() && tools_.gpu.host_access().locks_managed) ||
       // What the host writes between two launches could not be saved.
       !fits(wants_pinned(outside) ? united(outside.managed, outside.pinned) : outside.managed);
+  if (work.calls_host && (must_be_alone || work.is_under_suspicion())) throw shares_with_host_node();
   if (!must_be_alone && work.host_use != HostUse::suspected) return nullptr;
   try {
     ParkedCheck still_parked = tools_.gpu.require_parked_threads();
@@ -116,6 +121,7 @@ bool HostWatch::after(Work& work) {
   const std::vector<Range> changed = checkpoint();
   if (changed.empty() && !suspects_changed) return suspected;
   try {
+    if (work.calls_host) throw shares_with_host_node();
     no_thread_ran_();
     tools_.gpu.require_parked_threads();
   } catch (const Refusal&) {

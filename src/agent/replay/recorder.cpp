@@ -20,9 +20,9 @@ Recorder::Recorder(Gpu& gpu, GpuMemory& gpu_memory, Counters& counters, const Ad
       options_(options),
       report_(report),
       view_(space, context, gpu_memory),
-      store_(gpu_memory, options.snapshot_budget, options.sizes.slab),
-      snapshot_(gpu_memory, store_, options.sizes.block, true),
-      host_({gpu, gpu_memory, counters, store_, options.sizes}),
+      store_(gpu_memory, options.snapshot_budget, options.replay.sizes.slab),
+      snapshot_(gpu_memory, store_, options.replay.sizes.block, true),
+      host_({gpu, gpu_memory, counters, store_, options.replay.sizes}),
       replayer_(gpu, snapshot_, counters, options.replay, report) {}
 
 bool Recorder::before(Work work) {
@@ -60,29 +60,33 @@ bool Recorder::admit(Work& work, std::size_t launches) {
 }
 
 bool Recorder::try_extend(Work& work, std::size_t launches) {
-  if (launches_ + launches > options_.replay.launches_per_pass || work.uses_hidden_state) return false;
-  if (view_.refresh() || work.isolated || window_.back().works.size() >= kMostWorksInSegment) {
+  if (launches_ + launches > options_.replay.launches_per_pass || work.uses_hidden_state ||
+      std::ranges::any_of(work.operations, &Operation::is_whole)) {
+    return false;
+  }
+  const MemoryView::Changes changes = view_.refresh();
+  if (changes.has_others || work.isolated || window_.back().works.size() >= kMostWorksInSegment)
     end_segment();
-  }
   if (!is_growing() && (launches == 0 || saved_ == Saved::part_of_reach)) return false;
-  if (!is_growing() || running_on_ != work.stream) require_idle(work);
-  if (!is_growing()) {
-    seal();
-    view_.forget_contents();
-  }
+  if (!is_growing() || running_on_ != work.stream || !changes.added.empty()) require_idle(work);
+  if (is_growing() && !try_add_memory(changes.added)) return false;
+  if (!is_growing()) view_.forget_contents();
 
   const Reach reach = reach_of(work);
   if (launches > 0 && host_.judge(work, reach, view_)) return false;
-  if (!is_growing()) snapshot_.track(view_.device_ranges());
-  const Coverage coverage = coverage_for(reach, (store_.room() + store_.taken()) / 2);
+  const bool has_other_blocks = !is_growing() && snapshot_.track(view_.device_ranges());
+  const Coverage coverage = saved_ == Saved::all && is_growing()
+                                ? Coverage()
+                                : coverage_for(reach, (store_.room() + store_.taken()) / 2);
   // What a launch reads beyond the saved part must not have changed since it ran.
   if (coverage.truncated && window_.size() + (is_growing() ? 0 : 1) > 1) return false;
-  const std::uint64_t more =
-      saved_ == Saved::all && is_growing() ? 0 : snapshot_.uncovered_bytes(coverage.ranges);
+  const std::uint64_t more = snapshot_.uncovered_bytes(coverage.ranges);
+  // Nobody knows what those blocks held between the unchecked segments.
+  if (more > 0 && unchecked_before_ > 0) return false;
   if (more > 0) require_idle(work);
 
   if (!is_growing()) {
-    window_.push_back({.start = snapshot_.checkpoint().checkpoint});
+    begin_segment(more == 0 && !has_other_blocks);
     if (!has_room(more) || has_long_history()) return false;
   } else if (more > 0 && !has_room(more)) {
     return false;
@@ -90,6 +94,30 @@ bool Recorder::try_extend(Work& work, std::size_t launches) {
   if (more > 0) snapshot_.cover(coverage.ranges);
   if (coverage.truncated) saved_ = Saved::part_of_reach;
   return launches == 0 || try_watch_host(work, reach);
+}
+
+// No earlier work can have used a new allocation, so it needs no new segment.
+bool Recorder::try_add_memory(std::span<const Range> ranges) {
+  if (ranges.empty()) return true;
+  snapshot_.track_too(ranges, window_.back().start);
+  if (saved_ != Saved::all) return true;
+  if (!has_room(snapshot_.uncovered_bytes(ranges))) return false;
+  snapshot_.cover(ranges);
+  return true;
+}
+
+// While only recorded work runs, one look at much unsaved memory can check several segments.
+void Recorder::begin_segment(bool has_same_blocks) {
+  if (has_same_blocks && saw_only_recorded_ && !is_sealed()) {
+    const Snapshot::Blocks covered = snapshot_.covered_blocks();
+    if (snapshot_.block_count() - covered.size() > options_.replay.sizes.idle_blocks) {
+      window_.push_back({.start = snapshot_.checkpoint(covered).checkpoint, .follows_on = true});
+      ++unchecked_before_;
+      return;
+    }
+  }
+  const Snapshot::Checkpoint start = take_checked_state();
+  window_.push_back({.start = start, .follows_on = std::exchange(saw_only_recorded_, true)});
 }
 
 bool Recorder::try_watch_host(Work& work, const Reach& reach) {
@@ -139,6 +167,7 @@ void Recorder::open(Work& work) {
     if (host_.follows(work)) host_.before(work);
     if (work.uses_hidden_state) hidden_.to_start = gpu_.save_everything();
     window_.push_back({.start = start});
+    saw_only_recorded_ = true;
   } catch (...) {
     release_snapshots();
     throw;
@@ -156,14 +185,15 @@ Reach Recorder::reach_of(const Work& work) {
 
 Coverage Recorder::coverage_for(const Reach& reach, std::uint64_t room) const {
   return saved_ == Saved::all ? Coverage{view_.device_ranges()}
-                              : choose_coverage(reach, room, options_.sizes.span);
+                              : choose_coverage(reach, room, options_.replay.sizes.span);
 }
 
 void Recorder::after(Ticket ticket) {
   Work& work = window_.back().works.back();
   work.ticket = ticket;
   const Patience patience = patience_for(work);
-  if (is_alone() || host_needs_close(work)) {
+  const bool is_borrowed = work.is_borrowed;
+  if (is_alone() || host_needs_close(work) || is_borrowed) {
     close(patience);
   } else if (is_full()) {
     try_close(Patience::glance);
@@ -204,11 +234,17 @@ void Recorder::withdraw(const Refusal& why) {
 
 void Recorder::before_unrecorded(StreamKey stream) {
   end_segment();
+  saw_only_recorded_ = false;
   if (!is_open() || (is_sealed() && running_on_.value_or(stream) == stream)) return;
   try {
     const std::vector<Work>& works = window_.back().works;
     known_idle_ = false;
-    if (wait_idle(works.empty() ? Patience::limit : patience_for(works.back()))) {
+    // Unrecorded work behind the last recorded one may be waiting for this.
+    const bool is_done = works.empty() ? wait_idle(Patience::limit)
+                         : is_sealed() ? gpu_.wait_for(works.back().ticket, patience_for(works.back()))
+                                       : wait_idle(patience_for(works.back()));
+    if (is_done) {
+      running_on_.reset();
       seal();
     } else {
       drop_unfinished();
@@ -224,16 +260,21 @@ bool Recorder::take_unchecked() {
   return std::exchange(segment_, LastSegment::checked) != LastSegment::checked && saved_ != Saved::all;
 }
 
-// Checks the last segment while memory shows its writes and nobody else's.
-void Recorder::seal() {
-  if (!take_unchecked()) return;
-  const std::vector<Range> lost = snapshot_.checkpoint().lost;
-  if (!lost.empty()) {
+// Checks the last segments while memory shows their writes and nobody else's.
+Snapshot::Checkpoint Recorder::take_checked_state() {
+  const auto [checkpoint, changed, lost] = snapshot_.checkpoint();
+  if (take_unchecked() && !lost.empty()) {
     surprises_.insert(surprises_.end(), lost.begin(), lost.end());
     std::ranges::sort(surprises_);
     surprises_.erase(std::unique(surprises_.begin(), surprises_.end()), surprises_.end());
-    drop_last_works(window_.back().works.size(), {SkipReason::wrote_outside_snapshot, "", total_size(lost)});
+    drop_unchecked({SkipReason::wrote_outside_snapshot, "", total_size(lost)});
   }
+  unchecked_before_ = 0;
+  return checkpoint;
+}
+
+void Recorder::seal() {
+  if (!is_sealed()) take_checked_state();
 }
 
 void Recorder::try_close(Patience patience) {
@@ -243,8 +284,7 @@ void Recorder::try_close(Patience patience) {
   try {
     known_idle_ = false;
     if (!wait_idle(patience)) return;
-    seal();
-    if (launches_ > 0) real_end = snapshot_.checkpoint().checkpoint;
+    if (launches_ > 0) real_end = take_checked_state();
     if (launches_ > 0) guard.emplace(host_, window_);
     if (launches_ > 0 && hidden_.to_start) hidden_.to_real_end = gpu_.save_everything();
   } catch (...) {
@@ -252,7 +292,9 @@ void Recorder::try_close(Patience patience) {
     return;
   }
   if (guard) replayer_.replay(std::exchange(window_, {}), real_end, std::exchange(hidden_, {}), *guard);
+  guard.reset();
   reset();
+  if (options_.on_closed) options_.on_closed();
 }
 
 void Recorder::close(Patience patience) {
@@ -313,7 +355,7 @@ void Recorder::drop_unfinished() {
       std::ranges::find_if(works, [&](const Work& work) { return !gpu_.has_finished(work.ticket); });
   if (unfinished != works.end()) ++timeouts_[unfinished->kernel];
   drop_last_works(works.end() - unfinished, {SkipReason::still_running});
-  if (take_unchecked()) drop_last_works(works.size(), {SkipReason::gpu_busy});
+  if (take_unchecked()) drop_unchecked({SkipReason::gpu_busy});
 }
 
 void Recorder::drop_last_works(std::size_t count, const Refusal& why) {
@@ -322,7 +364,16 @@ void Recorder::drop_last_works(std::size_t count, const Refusal& why) {
   works.resize(works.size() - count);
   launches_ -= launches.size();
   end_segment();
+  saw_only_recorded_ = false;
   report_skipped(report_, std::move(launches), why);
+}
+
+void Recorder::drop_unchecked(const Refusal& why) {
+  for (; unchecked_before_ > 0; --unchecked_before_) {
+    drop_last_works(window_.back().works.size(), why);
+    window_.pop_back();
+  }
+  drop_last_works(window_.back().works.size(), why);
 }
 
 void Recorder::drop_window(const Refusal& why) {
@@ -335,6 +386,7 @@ void Recorder::reset() {
   window_.clear();
   launches_ = 0;
   segment_ = LastSegment::checked;
+  unchecked_before_ = 0;
   running_on_.reset();
   host_.reset();
   hidden_ = {};

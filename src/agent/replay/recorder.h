@@ -10,7 +10,7 @@ namespace kprof::agent {
 struct RecorderOptions {
   ReplayOptions replay;
   std::uint64_t snapshot_budget = 0;
-  SnapshotSizes sizes;
+  std::function<void()> on_closed;  // may be empty
 };
 
 // Follows one context's real run, gathers its selected launches into windows, and has each window replayed.
@@ -82,22 +82,26 @@ class Recorder {
   // Whether `more` bytes can be covered and still leave room for a checkpoint at which every block changed.
   bool has_room(std::uint64_t more) const { return store_.room() >= room_for_checkpoints() + (2 * more); }
   bool has_long_history() const {
-    return store_.taken() > (2 * room_for_checkpoints()) + options_.sizes.history;
+    return store_.taken() > (2 * room_for_checkpoints()) + options_.replay.sizes.history;
   }
   bool admit(Work& work, std::size_t launches);
   bool try_extend(Work& work, std::size_t launches);
+  bool try_add_memory(std::span<const Range> ranges);
+  void begin_segment(bool has_same_blocks);
   bool try_watch_host(Work& work, const Reach& reach);
   void open(Work& work);
   bool host_needs_close(Work& work);
   void release_snapshots();
   Reach reach_of(const Work& work);
   Coverage coverage_for(const Reach& reach, std::uint64_t room) const;
+  Snapshot::Checkpoint take_checked_state();
   void seal();
   bool wait_idle(Patience patience);
   void require_idle(const Work& work);
   Patience patience_for(const Work& work) const;
   void drop_unfinished();
   void drop_last_works(std::size_t count, const Refusal& why);
+  void drop_unchecked(const Refusal& why);
   void drop_window(const Refusal& why);
   void reset();
 
@@ -114,6 +118,8 @@ class Recorder {
   std::size_t launches_ = 0;
   Saved saved_ = Saved::reach;
   LastSegment segment_ = LastSegment::checked;
+  std::size_t unchecked_before_ = 0;     // segments before the last whose check waits for the last one's
+  bool saw_only_recorded_ = false;       // memory has, since the last segment began
   bool known_idle_ = false;              // valid within one call only
   std::optional<StreamKey> running_on_;  // where recorded work may still be running
 

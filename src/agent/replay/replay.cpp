@@ -1,5 +1,8 @@
 #include "agent/replay/replay.h"
 
+#include <numeric>
+#include <utility>
+
 #include "common/base/scope_exit.h"
 
 namespace kprof::agent {
@@ -16,6 +19,36 @@ std::size_t kernels_in(const Window& window) {
   }
   return count;
 }
+
+bool is_whole(const Window& window) {
+  return any_work(
+      window, [](const Work& work) { return std::ranges::any_of(work.operations, &Operation::is_whole); });
+}
+
+// Once work is left out, a replay no longer leaves what the real run did.
+void forget_order(Window& window) {
+  for (Segment& segment : window) segment.follows_on = false;
+}
+
+// Notes how many kernels come before each launch, from the first on.
+class Places : public Passes {
+ public:
+  explicit Places(std::function<std::uint64_t()> kernels) : kernels_(std::move(kernels)) {}
+
+  void begin_pass() override {}
+  void resume() override {
+    if (found.empty()) first_ = kernels_();
+    found.push_back(kernels_() - first_);
+  }
+  void pause() override {}
+  bool end_pass() override { return false; }
+
+  std::vector<std::uint32_t> found;
+
+ private:
+  std::function<std::uint64_t()> kernels_;
+  std::uint64_t first_ = 0;
+};
 
 // Leaves what follows `launch`, which then starts from `state`.
 void drop_through(Window& window, wire::LaunchId launch, Snapshot::Checkpoint state) {
@@ -63,19 +96,15 @@ void Replayer::replay(Window window, Snapshot::Checkpoint real_end, HiddenState 
   try {
     gpu_.prepare_replay();
     if (any_work(window, [](const Work& work) { return work.prints; })) muted = gpu_.mute_output();
+    choose_blocks(window);
     drop_work_that_stalls(window);
     if (host.needs_audit()) drop_work_that_fails_audit(window);
     launches = launches_of(window);
     for (bool can_resume = !hidden_.to_start; measured < launches.size();) {
-      // Only a graph makes a window larger than one pass may be.
-      const auto batch = std::span(launches).subspan(
-          measured, std::min(options_.launches_per_pass, launches.size() - measured));
-      for (std::uint32_t config = 0; config < counters_.config_count(); ++config) {
-        report_(measure(window, batch, config));
-      }
+      const auto batch = measure(window, std::span(launches).subspan(measured));
       measured += batch.size();
       const auto reached = can_resume && measured < launches.size() ? keep_state() : std::nullopt;
-      if (options_.instruments != nullptr) {
+      if (options_.instruments != nullptr && !is_whole(window)) {
         inspect(window, batch, wire::Instrument::sampler);
         inspect(window, batch, wire::Instrument::patches);
       }
@@ -83,6 +112,7 @@ void Replayer::replay(Window window, Snapshot::Checkpoint real_end, HiddenState 
       if (!reached) continue;
       drop_through(window, batch.back(), *reached);
       memory_.forget_between(real_end);
+      forget_order(window);
     }
   } catch (...) {
     if (launches.empty()) launches = launches_of(window);
@@ -108,22 +138,25 @@ void Replayer::drop_work_that_stalls(Window& window) {
     if (segment.works.empty() || !segment.works.front().rehearse) continue;
     host_->begin_pass();
     if (hidden_.to_start) hidden_.to_start();
-    memory_.restore(segment.start);
+    memory_.restore(segment.start, saved_);
     host_->rewind(segment.works.front());
     if (segment.works.front().rehearse()) continue;
     report_skipped(report_, launches_of(segment.works),
                    {wire::SkipReason::still_running, "a kernel of this graph waits for another"});
     segment.works.clear();
+    forget_order(window);
   }
 }
 
 std::vector<wire::Traffic> Replayer::audit(const Window& window) {
   const std::size_t kernels = kernels_in(window);
   if (kernels == 0) return {};
-  const auto run = [&](Passes& passes) { run_passes(passes, [&] { run_every_kernel(window, passes); }); };
-  std::vector<wire::Traffic> traffic = counters_.audit(0, kernels, run);
+  const auto run_one = [&](Passes& passes) { run_every_kernel(window, passes); };
+  const auto run = [&](Passes& passes) { run_passes(passes, [&] { run_one(passes); }); };
+  const Ranges ranges = find_ranges(window, kernels, run_one);
+  std::vector<wire::Traffic> traffic = counters_.audit(0, ranges, run);
   if (std::ranges::none_of(traffic, &wire::Traffic::uses_host)) return traffic;
-  return counters_.audit(1, kernels, run);
+  return counters_.audit(1, ranges, run);
 }
 
 // What follows such work in its segment would lack its results, and goes with it.
@@ -142,17 +175,45 @@ void Replayer::drop_work_that_fails_audit(Window& window) {
         why_not = {wire::SkipReason::not_replayable, "it follows a launch that uses memory outside the GPU"};
       if (!why_not) ++kept;
     }
+    if (why_not) forget_order(window);
     segment.works.resize(kept);
   }
 }
 
+Ranges Replayer::find_ranges(const Window& window, std::size_t launches,
+                             const std::function<void(Passes&)>& run_one) {
+  Ranges ranges{std::vector<std::uint32_t>(launches), is_whole(window)};
+  std::iota(ranges.places.begin(), ranges.places.end(), 0);
+  if (counters_.can_pause() || launches == 1) return ranges;
+  Places places([this] { return kernels_ + gpu_.own_kernels(); });
+  only_counts_kernels_ = true;
+  const ScopeExit run_again([this] { only_counts_kernels_ = false; });
+  run_passes(places, [&] { run_one(places); });
+  return {std::move(places.found)};
+}
+
+std::span<const wire::LaunchId> Replayer::measure(const Window& window,
+                                                  std::span<const wire::LaunchId> launches) {
+  // Only a graph makes a window larger than one pass may be.
+  launches = launches.first(std::min(options_.launches_per_pass, launches.size()));
+  Ranges ranges = find_ranges(window, launches.size(), [&](Passes& passes) {
+    run_pass(window, launches, passes, options_.flush_caches);
+  });
+  while (ranges.count() > 1 && ranges.count() > counters_.most_ranges()) ranges.places.pop_back();
+  launches = launches.first(ranges.places.size());
+  for (std::uint32_t config = 0; config < counters_.config_count(); ++config)
+    report_(measure(window, launches, ranges, config));
+  return launches;
+}
+
 wire::Counters Replayer::measure(const Window& window, std::span<const wire::LaunchId> launches,
-                                 std::uint32_t config) {
+                                 const Ranges& ranges, std::uint32_t config) {
   wire::Counters result{.launches = {launches.begin(), launches.end()},
                         .config = config,
-                        .method = launches.size() == 1 ? wire::Method::alone : wire::Method::window};
+                        .method = launches.size() == 1 ? wire::Method::alone : wire::Method::window,
+                        .ranges = ranges.on_wire()};
   if (hidden_.to_start) result.method = wire::Method::cupti_checkpoint;
-  const std::unique_ptr<Collection> collection = counters_.collect(config, launches.size());
+  const std::unique_ptr<Collection> collection = counters_.collect(config, ranges);
   result.passes =
       run_passes(*collection, [&] { run_pass(window, launches, *collection, options_.flush_caches); });
   result.image = collection->take_image();
@@ -175,20 +236,46 @@ void Replayer::inspect(const Window& window, std::span<const wire::LaunchId> lau
     failure = current_refusal().detail;
   }
   for (wire::CodeCounts& counts : all) {
-    if (counts.metrics.empty()) counts.failure = failure.empty() ? "a pass failed" : failure;
+    if (counts.metrics.empty() && counts.failure.empty())
+      counts.failure = failure.empty() ? "a pass failed" : failure;
     options_.instruments->report_cubins(counts);
     report_(std::move(counts));
   }
 }
 
-void Replayer::run_every_kernel(const Window& window, Passes& passes) {
+void Replayer::choose_blocks(const Window& window) {
+  in_use_ = saved_ = memory_.covered_blocks();
+  if (saved_.size() <= options_.sizes.idle_blocks) return;
+  std::vector<Range> near;
   for (const Segment& segment : window) {
-    if (!segment.works.empty()) memory_.restore(segment.start);
+    for (const Work& work : segment.works) {
+      for (const Address pointer : work.pointers) near.push_back(Range::at(pointer, options_.sizes.near));
+    }
+  }
+  Snapshot::Blocks used = memory_.blocks_in_use(near);
+  if (saved_.size() - used.size() > options_.sizes.idle_blocks) in_use_ = std::move(used);
+}
+
+// A replay that is in step has left the other blocks as its real run did, which is as they were.
+void Replayer::restore(const Segment& segment, bool& is_in_step) {
+  memory_.restore(segment.start, std::exchange(is_in_step, true) ? in_use_ : saved_);
+}
+
+void Replayer::issue(const Operation& operation) {
+  kernels_ += operation.is_kernel ? 1 : 0;
+  if (!only_counts_kernels_) host_->issue(operation);
+}
+
+void Replayer::run_every_kernel(const Window& window, Passes& passes) {
+  bool is_in_step = false;
+  for (const Segment& segment : window) {
+    is_in_step = is_in_step && segment.follows_on;
+    if (!segment.works.empty()) restore(segment, is_in_step);
     for (const Work& work : segment.works) {
       host_->rewind(work);
       for (const Operation& operation : work.operations) {
         if (operation.is_kernel) passes.resume();
-        host_->issue(operation);
+        issue(operation);
         if (operation.is_kernel) passes.pause();
       }
     }
@@ -197,20 +284,22 @@ void Replayer::run_every_kernel(const Window& window, Passes& passes) {
 
 void Replayer::run_pass(const Window& window, std::span<const wire::LaunchId> launches, Passes& passes,
                         bool flush_caches) {
+  bool is_in_step = false;
   for (const Segment& segment : window) {
+    is_in_step = is_in_step && segment.follows_on;
     const std::vector<wire::LaunchId> own = launches_of(segment.works);
     if (own.empty() || own.back() < launches.front()) continue;
-    memory_.restore(segment.start);
+    restore(segment, is_in_step);
     for (const Work& work : segment.works) {
       host_->rewind(work);
       for (const Operation& operation : work.operations) {
         if (operation.launch != launches.front()) {
-          host_->issue(operation);
+          issue(operation);
           continue;
         }
         if (flush_caches) gpu_.flush_caches();
         passes.resume();
-        host_->issue(operation);
+        issue(operation);
         passes.pause();
         launches = launches.subspan(1);
         if (launches.empty()) return;

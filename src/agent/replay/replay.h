@@ -9,6 +9,7 @@ struct ReplayOptions {
   std::size_t launches_per_pass = 1;
   bool flush_caches = true;
   Instruments* instruments = nullptr;  // if set, they follow the counters
+  SnapshotSizes sizes;
 };
 
 // Set for a window of one launch that uses hidden state.
@@ -31,12 +32,19 @@ class Replayer {
   void drop_work_that_stalls(Window& window);
   std::vector<wire::Traffic> audit(const Window& window);
   void drop_work_that_fails_audit(Window& window);
-  wire::Counters measure(const Window& window, std::span<const wire::LaunchId> launches,
+  // Returns those of the first launches that it has measured: as many as one image holds.
+  std::span<const wire::LaunchId> measure(const Window& window, std::span<const wire::LaunchId> launches);
+  wire::Counters measure(const Window& window, std::span<const wire::LaunchId> launches, const Ranges& ranges,
                          std::uint32_t config);
+  Ranges find_ranges(const Window& window, std::size_t launches, const std::function<void(Passes&)>& run_one);
   void inspect(const Window& window, std::span<const wire::LaunchId> launches, wire::Instrument instrument);
   // Returns how many it took.
   template <class RunPass>
   std::uint32_t run_passes(Passes& passes, RunPass run_one);
+  void choose_blocks(const Window& window);
+  // `is_in_step` says whether the segments since the last one that ran all follow on, and is then set.
+  void restore(const Segment& segment, bool& is_in_step);
+  void issue(const Operation& operation);
   void run_every_kernel(const Window& window, Passes& passes);
   void run_pass(const Window& window, std::span<const wire::LaunchId> launches, Passes& passes,
                 bool flush_caches);
@@ -49,6 +57,10 @@ class Replayer {
   RecordSink report_;
   HiddenState hidden_;
   HostGuard* host_ = nullptr;  // during a replay
+  Snapshot::Blocks saved_;
+  Snapshot::Blocks in_use_;  // of those
+  std::uint64_t kernels_ = 0;
+  bool only_counts_kernels_ = false;
 };
 
 }  // namespace kprof::agent

@@ -23,6 +23,7 @@ struct Operation {
   // For a copy to or from pinned memory, which `issue` leaves untouched: the copy itself, for when
   // that memory is rewound.
   std::function<void()> copy_with_host;
+  bool is_whole = false;  // a graph, which `issue` launches and waits for: it gets a window of its own
 };
 
 // What is known of work's use of pinned and managed memory.
@@ -42,6 +43,8 @@ struct Work {
   bool prints = false;
   bool uses_host_memory = false;   // in a memset or copy that is repeated, which no audit sees
   bool uses_hidden_state = false;  // such as the device heap, which no snapshot holds
+  bool calls_host = false;         // a function of the application's runs midway, and is not repeated
+  bool is_borrowed = false;        // it can be repeated only until its call returns
 
   // The host feeds it or reads from it midway, or its parts may run side by side: it gets a segment of its
   // own.
@@ -68,6 +71,7 @@ struct Work {
 struct Segment {
   Snapshot::Checkpoint start = 0;
   std::vector<Work> works;
+  bool follows_on = false;  // from the segment before, whose works alone have changed memory since its start
 };
 
 using Window = std::vector<Segment>;

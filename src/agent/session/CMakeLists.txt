@@ -1,1 +1,1 @@
-kprof_library(session kprof_counters kprof_instruments kprof_origin kprof_program kprof_select)
+kprof_library(session kprof_counters kprof_instruments kprof_origin kprof_program kprof_select kprof_sharing)

@@ -3,14 +3,14 @@
 namespace kprof::agent {
 namespace {
 
-constexpr std::size_t kLargestImage = std::size_t{400} << 20;
-
-RecorderOptions options_for(const wire::Settings& settings, const CuptiCounters& counters,
-                            Instruments& instruments) {
+RecorderOptions options_for(const Shared& shared, CuptiCounters& counters, Instruments& instruments) {
+  const wire::Settings& settings = shared.settings;
+  // Where other kernels take ranges too, a replay finds out how many launches fit.
   const std::size_t launches =
-      std::clamp<std::size_t>(kLargestImage / counters.bytes_per_launch(), 1, settings.window);
+      counters.can_pause() ? std::min<std::size_t>(counters.most_ranges(), settings.window) : settings.window;
   return {.replay = {launches, settings.flush_caches, settings.source ? &instruments : nullptr},
-          .snapshot_budget = settings.snapshot_budget};
+          .snapshot_budget = settings.snapshot_budget,
+          .on_closed = shared.on_window_closed};
 }
 
 }  // namespace
@@ -22,18 +22,19 @@ Context::Context(const Shared& shared, CUcontext cuda_handle, const Device& its_
       helpers(shared.driver, device.description, surfaces, shared.phases),
       gpu(shared.driver, helpers, shared.progress, shared.gate, shared.phases, handle, device.description,
           shared.settings, shared.pause_timing),
-      counters(shared.cupti, handle, device.description, device.plan, shared.phases, shared.auditor),
-      instruments({shared.cupti, handle, device.description, helpers, shared.phases}, shared.cubins,
-                  shared.report),
+      counters({shared.cupti, handle, device.description, shared.phases}, device.plan, shared.auditor),
+      instruments(
+          {shared.driver, shared.cupti, handle, device.description, helpers, shared.phases, shared.cubins},
+          shared.report),
       in_place(gpu, counters, shared.settings.flush_caches, shared.report) {
   shared.cupti.cuptiGetContextId(handle, &id);
   follow_plan(shared);
 }
 
 void Context::follow_plan(const Shared& shared) {
-  counters.forget_audit_plan();
+  counters.follow_plan(shared.settings.counter_api);
   auto next = std::make_unique<Recorder>(gpu, helpers, counters, shared.space, owner(),
-                                         options_for(shared.settings, counters, instruments), shared.report);
+                                         options_for(shared, counters, instruments), shared.report);
   if (recorder != nullptr) next->learn_from(*recorder);
   recorder = std::move(next);
 }

@@ -34,6 +34,7 @@ struct Shared {
   RecordSink report;
   Auditor auditor;
   std::function<Guard()> pause_timing;
+  std::function<void()> on_window_closed;
 };
 
 // The agent's state for one CUDA context, which must be current for every call unless said otherwise.

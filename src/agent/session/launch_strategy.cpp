@@ -27,7 +27,9 @@ void refuse_unless_measurable(const Session& session, const Target& target) {
   }
 }
 
-void refuse_unless_repeatable(const Session& session, const Target& target, const KernelLaunch& kernel) {
+void refuse_unless_repeatable(const Session& session, const SelectedKernels& selected,
+                              const KernelLaunch& kernel) {
+  const Target& target = selected.target;
   const std::string& name = kernel.function().name;
   if (name.starts_with("nccl") || name.find("ncclDevKernel") != std::string::npos) {
     throw Refusal{SkipReason::collective};
@@ -41,8 +43,11 @@ void refuse_unless_repeatable(const Session& session, const Target& target, cons
       target.context->device.description.attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS] != 0;
   for (const Address pointer : kernel.likely_pointers()) {
     // A pointer just past an allocation marks the end of a range.
+    const auto is_near = [&](const Region& own) {
+      return own.range.begin <= pointer && pointer <= own.range.end;
+    };
     if (pointer < kLowestLikelyAddress || session.space.find(pointer) != nullptr ||
-        session.space.find(pointer - 1) != nullptr) {
+        session.space.find(pointer - 1) != nullptr || std::ranges::any_of(selected.own_memory, is_near)) {
       continue;
     }
     if (is_known_to_cuda(session.driver, pointer)) {
@@ -57,14 +62,14 @@ void refuse_unless_repeatable(const Session& session, const Target& target, cons
 // Lets launches run, and replays them later, a window at a time.
 class WindowStrategy : public LaunchStrategy {
  public:
-  Needs needs() const override { return {.progress = true, .snapshots = true}; }
+  Needs needs() const override { return {.progress = true, .snapshots = true, .counters = true}; }
 
   After submit(Session& session, const SelectedKernels& selected) const override {
     refuse_unless_measurable(session, selected.target);
     session.functions.drop_stale_variables();
     Work work = selected.describe();
     work.kernel = session.number_of(selected.kernels.front()->function().name);
-    for (const auto& kernel : selected.kernels) refuse_unless_repeatable(session, selected.target, *kernel);
+    for (const auto& kernel : selected.kernels) refuse_unless_repeatable(session, selected, *kernel);
     selected.target.context->add_implicit_state(work);
     if (!session.has_open_window()) session.recorded_kernels.clear();
     for (const auto& kernel : selected.kernels)
@@ -76,11 +81,12 @@ class WindowStrategy : public LaunchStrategy {
 // For application replay: measures one pass of each launch as it runs.
 class InPlaceStrategy : public LaunchStrategy {
  public:
-  Needs needs() const override { return {.progress = true}; }
+  Needs needs() const override { return {.progress = true, .counters = true}; }
 
   After submit(Session& session, const SelectedKernels& selected) const override {
     // A graph's kernels cannot be measured as they run.
-    if (selected.latest.graph_launch != 0) return WindowStrategy().submit(session, selected);
+    if (selected.latest.graph_launch != 0 && selected.unit == wire::Unit::kernel)
+      return WindowStrategy().submit(session, selected);
     const Target& target = selected.target;
     const wire::LaunchId launch = selected.launches.front();
     auto turn = session.ask<wire::Turn>(wire::TurnQuery{launch, session.may_wait(target)});
@@ -88,8 +94,9 @@ class InPlaceStrategy : public LaunchStrategy {
     refuse_unless_measurable(session, target);
     session.close_windows();
     InPlace& in_place = target.context->in_place;
-    if (!in_place.before(launch, session.key_of(target), std::move(turn),
-                         [&] { target.context->helpers.synchronize(); })) {
+    if (!in_place.before(launch, selected.unit, session.key_of(target), std::move(turn),
+                         [&] { target.context->helpers.synchronize(); }) ||
+        in_place.is_in_range()) {
       return session.mark_progress(target);
     }
     return session.follow(
@@ -108,7 +115,7 @@ class CaptureStrategy : public LaunchStrategy {
       throw Refusal{SkipReason::not_replayable, "it is a node of a graph"};
     refuse_unless_measurable(session, selected.target);
     session.functions.drop_stale_variables();
-    refuse_unless_repeatable(session, selected.target, *selected.kernels.front());
+    refuse_unless_repeatable(session, selected, *selected.kernels.front());
     try {
       return capture_launch(session, selected.target, *selected.kernels.front(), selected.latest);
     } catch (const DriverError& error) {

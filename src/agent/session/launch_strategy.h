@@ -17,13 +17,16 @@ struct Target {
   CUstream stream = nullptr;  // never the ambiguous null stream
 };
 
-// The selected kernels of one call: a launch, or a graph launch.
+// The selected kernels of one call: a launch, or a graph launch. A larger unit is one launch, of all its
+// kernels if it is a graph.
 struct SelectedKernels {
   Target target;
   std::vector<wire::LaunchId> launches;
   std::vector<std::shared_ptr<const KernelLaunch>> kernels;
   wire::Launch latest;
   std::function<Work()> describe;  // the whole call, for a replay; throws Refusal
+  wire::Unit unit = wire::Unit::kernel;
+  std::span<const Region> own_memory;  // which a graph allocates as it runs
 };
 
 // One way to treat selected launches. Each device has one for the whole run.
@@ -33,6 +36,7 @@ class LaunchStrategy {
     bool progress = false;   // to know how far the GPU has got
     bool durations = false;  // launches timed in the application's own run
     bool snapshots = false;  // all memory that a launch may write
+    bool counters = false;   // which alone can measure a unit larger than a kernel
   };
 
   virtual ~LaunchStrategy() = default;

@@ -6,6 +6,8 @@
 #include <ranges>
 
 #include "agent/host/threads.h"
+#include "agent/sharing/guest.h"
+#include "common/base/thread_id.h"
 #include "common/cuda/probe.h"
 
 namespace kprof::agent {
@@ -49,7 +51,8 @@ Session::Session(const Driver& cuda_driver, const Cupti& cupti_library, Link& kp
               report,
               {[this](const wire::AuditQuery& query) { return ask<wire::Plan>(query); },
                [this](wire::Audit audit) { return ask<wire::AuditResult>(std::move(audit)); }},
-              [this] { return make_way_for_replay(); }} {}
+              [this] { return make_way_for_replay(); },
+              [this] { release_held_frees(); }} {}
 
 Guard Session::make_way_for_replay() {
   if (!std::exchange(has_replayed_, true) && !samples_code()) {
@@ -60,6 +63,7 @@ Guard Session::make_way_for_replay() {
 
 // A later block can sample only code that the sampler has seen before the first replay.
 bool Session::watches_code(const Context& context) const {
+  if (is_making_way_) return false;
   return samples_code() || (serves_blocks && !has_replayed_ && context.device.strategy->needs().snapshots);
 }
 
@@ -130,14 +134,41 @@ const Device& Session::device(int ordinal) {
     link().send(wire::Notice{wire::NoticeKind::pageable_unwatched});
   if ((needs.durations || settings.per_launch_config) && durations_ == nullptr)
     durations_ = new Durations(cupti, [&to = link()](const wire::Record& record) { to.send(record); });
+  start_timing();
   return device;
+}
+
+void Session::start_timing() {
+  if (durations_ == nullptr || durations_->is_started() || is_making_way_) return;
+  displace_guest();
+  durations_->start();
+}
+
+void Session::make_way_for_guest() {
+  if (std::exchange(is_making_way_, true)) return;
+  withdraw_range({wire::SkipReason::other_profiler});
+  close_windows();
+  for (auto& [handle, context] : contexts_) context.instruments.stop_watching();
+  flush_durations();
+  stop_timing();
+}
+
+void Session::take_over_from_guest() {
+  if (!is_making_way_ || is_guest_recording()) return;
+  is_making_way_ = false;
+  start_timing();
+  for (auto& [handle, context] : contexts_) {
+    const CurrentContext current(driver, handle);
+    if (watches_code(context)) context.instruments.watch_code();
+  }
 }
 
 const Device& Session::device_of(CUcontext handle) {
   CUdevice ordinal = 0;
   driver.check(driver.cuCtxGetDevice(&ordinal), "finding a context's GPU");
   // Code that is loaded already must be shown to the sampler before the counters are probed.
-  if (samples_code() || (serves_blocks && settings.enabled && !has_replayed_)) show_code_to_sampler(handle);
+  const bool may_sample = samples_code() || (serves_blocks && settings.enabled && !has_replayed_);
+  if (may_sample && !is_making_way_) show_code_to_sampler(handle);
   return device(ordinal);
 }
 
@@ -169,10 +200,12 @@ std::vector<CUcontext> Session::context_handles() const {
 }
 
 void Session::remove_context(CUcontext handle) {
+  end_range();
   close_windows();
   if (auto ended = contexts_.extract(handle)) ended.mapped().instruments.release();
   progress_.remove_context(handle);
   space.remove_context(handle);
+  held_frees.forget_lost();
   functions.forget_code();
 }
 
@@ -255,7 +288,7 @@ After Session::pass_unrecorded(const Target& target) {
 }
 
 After Session::mark_progress(const Target& target) {
-  if (!target.context->device.strategy->needs().progress || finished_ ||
+  if (!target.context->device.strategy->needs().progress || finished_ || is_making_way_ ||
       (selector.is_exhausted() && !has_open_window()) || !progress_.wants_mark()) {
     return {};
   }
@@ -313,6 +346,7 @@ void Session::release_instruments() {
 
 void Session::finish() {
   if (std::exchange(finished_, true)) return;
+  end_range();
   close_windows();
   release_instruments();
   flush_durations();
@@ -321,11 +355,48 @@ void Session::finish() {
 
 void Session::flush_durations() {
   if (durations_ == nullptr || !program.capturing_streams.empty()) return;
-  try {
-    progress_.wait_idle(Patience::limit);
-  } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): what ended before a fault is still reported
-  }
+  // What ended before a fault is still reported.
+  wait_idle(Patience::limit);
   durations_->flush();
+}
+
+bool Session::wait_idle(Patience patience) try {
+  return progress_.wait_idle(patience);
+} catch (const Refusal&) {
+  return false;
+}
+
+// Another context's window could not keep that memory from being released.
+bool Session::gains_by_holding() const {
+  return contexts_.size() == 1 && contexts_.begin()->second.recorder->is_open() && !selector.is_exhausted();
+}
+
+void Session::release_held_frees() {
+  if (held_frees.bytes() == 0 || contexts_.empty() || has_open_window() ||
+      !program.capturing_streams.empty() || !wait_idle(Patience::glance)) {
+    return;
+  }
+  const CurrentContext current(driver, contexts_.begin()->first);
+  held_frees.release();
+}
+
+void Session::begin_range_if_due() {
+  if (selector.is_on() && origins.is_in_selected_ranges(this_thread_id())) range_thread_ = this_thread_id();
+}
+
+void Session::follow_nvtx() {
+  if (is_in_range() && !origins.is_in_selected_ranges(range_thread_)) end_range();
+}
+
+void Session::end_range() {
+  range_thread_ = 0;
+  for_each_open([](Context& context) { context.in_place.end_range(); });
+}
+
+void Session::withdraw_range(const Refusal& why) {
+  for_each_open([&](Context& context) {
+    if (context.in_place.is_in_range()) context.in_place.withdraw(why);
+  });
 }
 
 void Session::end_process() {
@@ -373,12 +444,14 @@ void Session::make_room(std::uint64_t bytes) {
     const CurrentContext current(driver, handle);
     context.make_room(bytes);
   }
+  release_held_frees();
 }
 
 std::uint64_t Session::borrowed_bytes(int device) const {
   std::uint64_t bytes = 0;
   for (const auto& [handle, context] : contexts_)
     bytes += context.owner().device == device ? context.borrowed_bytes() : 0;
+  if (contexts_.size() == 1) bytes += held_frees.bytes();
   return bytes;
 }
 

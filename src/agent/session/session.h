@@ -6,6 +6,7 @@
 #include "agent/origin/launch_origins.h"
 #include "agent/program/functions.h"
 #include "agent/session/context.h"
+#include "agent/session/held_frees.h"
 #include "agent/session/launch_kinds.h"
 #include "agent/session/link.h"
 #include "common/select/selector.h"
@@ -17,6 +18,7 @@ struct ProgramFacts {
   // The streams on which a graph capture began, each with its thread if it is a per-thread default stream.
   std::set<std::pair<CUstream, pid_t>> capturing_streams;
   bool has_green_contexts = false;
+  bool has_own_pools = false;
   bool has_streams = false;  // besides the legacy one
   bool has_stream_attributes = false;
   bool has_attached_memory = false;  // managed memory that is not for every stream
@@ -76,6 +78,10 @@ class Session {
   void say_goodbye();
   // Leaves CUPTI's activity records to the application.
   void stop_timing();
+  // For a profiler of the application's own. The second does nothing while that records.
+  void make_way_for_guest();
+  void take_over_from_guest();
+  bool is_making_way() const { return is_making_way_; }
   // For when the agent will not hear of a context's end.
   void release_instruments();
 
@@ -83,6 +89,20 @@ class Session {
   void make_room(std::uint64_t bytes);
   static constexpr std::uint64_t kAllOfIt = UINT64_MAX;
   std::uint64_t borrowed_bytes(int device) const;
+  // Whether the open windows would outlast a free, were its memory held.
+  bool gains_by_holding() const;
+  // Whether all work ends in time, and without a fault.
+  bool wait_idle(Patience patience);
+  // Does nothing while a window is open or the GPU busy.
+  void release_held_frees();
+
+  // With wire::Unit::range. One begins at its first launch, and ends when profiling stops or that launch's
+  // thread leaves the selected NVTX ranges.
+  bool is_in_range() const { return range_thread_ != 0; }  // thread-safe
+  void begin_range_if_due();
+  void follow_nvtx();
+  void end_range();
+  void withdraw_range(const Refusal& why);
 
   // Whether a kernel in `target` could be waiting for a later call of this process.
   bool may_wait(const Target& target) const;
@@ -114,6 +134,7 @@ class Session {
   const RecordSink report;
   Gate gate;
   AddressSpace space;
+  HeldFrees held_frees{driver, space};
   Functions functions;
   LoadedCubins cubins;
   Selector selector;
@@ -135,6 +156,7 @@ class Session {
   bool watches_code(const Context& context) const;
   void show_code_to_sampler(CUcontext handle);
   Guard make_way_for_replay();
+  void start_timing();
   void flush_durations();
   template <class Action>
   void for_each_open(Action action, const Context* except = nullptr);
@@ -155,6 +177,8 @@ class Session {
   bool finished_ = false;
   bool has_shown_code_ = false;
   bool has_replayed_ = false;
+  bool is_making_way_ = false;
+  std::atomic<pid_t> range_thread_ = 0;
   std::unordered_map<std::string, std::uint32_t> kernel_numbers_;
 };
 

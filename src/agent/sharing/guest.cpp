@@ -1,5 +1,7 @@
 #include "agent/sharing/guest.h"
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <filesystem>
@@ -16,14 +18,14 @@ namespace {
 
 struct Guest {
   const SharedLibrary library;
-  void (*const before_use)(const char* function);
+  const GuestListener listener;
   const Cupti cupti = cupti_for(Seat::guest);
   std::mutex mutex;
   CUpti_BuffersCallbackRequestFunc give_buffer = nullptr;
   CUpti_BuffersCallbackCompleteFunc take_buffer = nullptr;
   CUpti_TimestampCallbackFunc clock = nullptr;
   bool is_displaced = false;
-  std::atomic<bool> times_kernels = false;
+  std::atomic<std::uint64_t> timed_kinds = 0;  // a bit for each kind of GPU work that it records
 };
 Guest* guest = nullptr;
 
@@ -31,8 +33,11 @@ std::uint64_t cuptis_default_clock() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-bool is_for_kernels(CUpti_ActivityKind kind) {
-  return kind == CUPTI_ACTIVITY_KIND_KERNEL || kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+constexpr std::array kKindsOfWork{CUPTI_ACTIVITY_KIND_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                  CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET};
+
+std::uint64_t bit_of(CUpti_ActivityKind kind) {
+  return std::ranges::count(kKindsOfWork, kind) > 0 ? std::uint64_t{1} << kind : 0;
 }
 
 CUptiResult subscribe_v2(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* data,
@@ -54,7 +59,7 @@ CUptiResult enable_all_domains(std::uint32_t on, CUpti_SubscriberHandle handle) 
 }
 
 CUptiResult register_buffers(CUpti_BuffersCallbackRequestFunc give, CUpti_BuffersCallbackCompleteFunc take) {
-  guest->before_use("cuptiActivityRegisterCallbacks");
+  guest->listener.before_recording("cuptiActivityRegisterCallbacks");
   const std::lock_guard lock(guest->mutex);
   guest->give_buffer = give;
   guest->take_buffer = take;
@@ -62,14 +67,16 @@ CUptiResult register_buffers(CUpti_BuffersCallbackRequestFunc give, CUpti_Buffer
 }
 
 CUptiResult register_clock(CUpti_TimestampCallbackFunc clock) {
-  guest->before_use("cuptiActivityRegisterTimestampCallback");
+  guest->listener.before_recording("cuptiActivityRegisterTimestampCallback");
   const std::lock_guard lock(guest->mutex);
   guest->clock = clock;
   return set_activity_clock(guest->library, clock);
 }
 
 CUptiResult enable_activity(CUpti_ActivityKind kind) {
-  guest->before_use("cuptiActivityEnable");
+  // First, so that no launch of another thread is measured once the agent has made way.
+  const std::uint64_t earlier = guest->timed_kinds.fetch_or(bit_of(kind));
+  guest->listener.before_recording("cuptiActivityEnable");
   const std::lock_guard lock(guest->mutex);
   if (std::exchange(guest->is_displaced, false)) {
     set_activity_clock(guest->library, guest->clock != nullptr ? guest->clock : cuptis_default_clock);
@@ -77,24 +84,34 @@ CUptiResult enable_activity(CUpti_ActivityKind kind) {
       guest->cupti.cuptiActivityRegisterCallbacks(guest->give_buffer, guest->take_buffer);
   }
   const CUptiResult result = guest->cupti.cuptiActivityEnable(kind);
-  if (result == CUPTI_SUCCESS && is_for_kernels(kind)) guest->times_kernels = true;
+  if (result != CUPTI_SUCCESS) guest->timed_kinds &= earlier | ~bit_of(kind);
   return result;
 }
 
 // What it has not enabled may be the agent's.
 CUptiResult disable_activity(CUpti_ActivityKind kind) {
   const std::lock_guard lock(guest->mutex);
-  if (is_for_kernels(kind)) guest->times_kernels = false;
-  return guest->is_displaced ? CUPTI_SUCCESS : guest->cupti.cuptiActivityDisable(kind);
+  const CUptiResult result = guest->is_displaced ? CUPTI_SUCCESS : guest->cupti.cuptiActivityDisable(kind);
+  guest->timed_kinds &= ~bit_of(kind);
+  return result;
 }
 
 CUptiResult finalize() {
   guest->cupti.cuptiUnsubscribe(nullptr);
-  if (guest->times_kernels) {
-    disable_activity(CUPTI_ACTIVITY_KIND_KERNEL);
-    disable_activity(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  for (const CUpti_ActivityKind kind : kKindsOfWork) {
+    if ((guest->timed_kinds & bit_of(kind)) != 0) disable_activity(kind);
   }
   return CUPTI_SUCCESS;
+}
+
+// The functions with which a guest takes the GPU's counters.
+constexpr std::array kCounting{"cuptiProfilerBeginSession", "cuptiRangeProfilerEnable",
+                               "cuptiPCSamplingEnable", "cuptiPmSamplingEnable", "cuptiSassMetricsEnable"};
+
+template <std::size_t which>
+CUptiResult begin_counting(void* params) {
+  guest->listener.before_counting(kCounting[which]);
+  return reinterpret_cast<CUptiResult (*)(void*)>(guest->library.find(kCounting[which]))(params);
 }
 
 template <class Function>
@@ -102,33 +119,51 @@ Redirection redirection(const char* name, Function* replacement) {
   return {name, guest->library.find(name), reinterpret_cast<void*>(replacement)};
 }
 
+auto redirections() {
+  return std::array{redirection("cuptiSubscribe", guest->cupti.cuptiSubscribe),
+                    redirection("cuptiSubscribe_v2", subscribe_v2),
+                    redirection("cuptiUnsubscribe", guest->cupti.cuptiUnsubscribe),
+                    redirection("cuptiEnableCallback", guest->cupti.cuptiEnableCallback),
+                    redirection("cuptiEnableDomain", enable_domain),
+                    redirection("cuptiEnableAllDomains", enable_all_domains),
+                    redirection("cuptiActivityRegisterCallbacks", register_buffers),
+                    redirection("cuptiActivityRegisterTimestampCallback", register_clock),
+                    redirection("cuptiActivityEnable", enable_activity),
+                    redirection("cuptiActivityDisable", disable_activity),
+                    redirection("cuptiFinalize", finalize),
+                    redirection(kCounting[0], begin_counting<0>),
+                    redirection(kCounting[1], begin_counting<1>),
+                    redirection(kCounting[2], begin_counting<2>),
+                    redirection(kCounting[3], begin_counting<3>),
+                    redirection(kCounting[4], begin_counting<4>)};
+}
+
 }  // namespace
 
-void expect_guest(const SharedLibrary& cupti, void (*before_use)(const char* function)) {
-  guest = new Guest{cupti, before_use};
+void expect_guest(const SharedLibrary& cupti, GuestListener listener) {
+  guest = new Guest{cupti, listener};
   admit_guests();
 }
 
 void admit_guests() {
-  const std::array redirections{redirection("cuptiSubscribe", guest->cupti.cuptiSubscribe),
-                                redirection("cuptiSubscribe_v2", subscribe_v2),
-                                redirection("cuptiUnsubscribe", guest->cupti.cuptiUnsubscribe),
-                                redirection("cuptiEnableCallback", guest->cupti.cuptiEnableCallback),
-                                redirection("cuptiEnableDomain", enable_domain),
-                                redirection("cuptiEnableAllDomains", enable_all_domains),
-                                redirection("cuptiActivityRegisterCallbacks", register_buffers),
-                                redirection("cuptiActivityRegisterTimestampCallback", register_clock),
-                                redirection("cuptiActivityEnable", enable_activity),
-                                redirection("cuptiActivityDisable", disable_activity),
-                                redirection("cuptiFinalize", finalize)};
-  redirect_calls_to(std::filesystem::path(guest->library.path()).filename().string(), redirections);
+  redirect_calls_to(std::filesystem::path(guest->library.path()).filename().string(), redirections());
 }
 
-bool is_guest_recording() { return guest->times_kernels; }
+void* function_for_guest(const char* name, const void* real) {
+  for (const Redirection& known : redirections()) {
+    if (known.function == name && known.original == real) return known.replacement;
+  }
+  return nullptr;
+}
+
+bool is_guest_recording() { return guest != nullptr && guest->timed_kinds != 0; }
 
 void displace_guest() {
+  if (guest == nullptr) return;
   const std::lock_guard lock(guest->mutex);
-  guest->is_displaced = true;
+  // The buffers that it has not asked back must not reach the agent's callbacks.
+  if (!std::exchange(guest->is_displaced, true) && guest->give_buffer != nullptr)
+    guest->cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   // PyTorch's counts cycles.
   if (guest->clock != nullptr) set_activity_clock(guest->library, now);
 }

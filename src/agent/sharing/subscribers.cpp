@@ -1,8 +1,10 @@
 #include "agent/sharing/subscribers.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <mutex>
+#include <utility>
 
 #include "agent/host/in_agent.h"
 
@@ -87,7 +89,10 @@ struct Functions {
     for (std::size_t domain = 0; domain < kDomains; ++domain) {
       for (CUpti_CallbackId id = 0; id < kCallbackIds; ++id) set_wanted(seat, false, domain, id);
     }
-    return sharing->places[seat].exchange(nullptr) != nullptr ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+    if (sharing->places[seat].exchange(nullptr) == nullptr) return CUPTI_ERROR_INVALID_PARAMETER;
+    const bool is_last =
+        std::ranges::all_of(sharing->places, [](const Place& place) { return place == nullptr; });
+    return is_last ? sharing->real.cuptiUnsubscribe(std::exchange(sharing->handle, nullptr)) : CUPTI_SUCCESS;
   }
 
   static Cupti table() {

@@ -1,6 +1,6 @@
 #pragma once
 
-// CUPTI serves one subscriber. An agent that stays in the process must hear every allocation, so it takes
+// CUPTI serves one subscriber. An agent that replays must hear every allocation, so it takes
 // that place and passes the callbacks on to several. Thread-safe.
 
 #include "common/cuda/cupti.h"

@@ -1,5 +1,5 @@
 // CUPTI serves one client. These stand in front of the functions that a client starts with, so that the agent
-// can step aside. The agent itself finds CUPTI's functions with dlsym and does not come through here.
+// can make way. The agent itself finds CUPTI's functions with dlsym and does not come through here.
 
 #include "agent/shim/cupti_watch.h"
 
@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kCuptiNotInitialized = 15;
 
-std::atomic<void (*)(const char*)> listener = nullptr;
+std::atomic<KprofShim::CuptiListener> listener = nullptr;
 
 // Python loads libraries privately, where RTLD_NEXT does not look, and a process may hold several CUPTIs:
 // the right one is that which the caller was linked with.
@@ -33,15 +33,15 @@ int forward(const char* name, int (*own)(Arguments...), void* return_address, Ar
   Dl_info caller{};
   dladdr(return_address, &caller);
   const bool from_cupti = caller.dli_fname != nullptr && std::strstr(caller.dli_fname, "libcupti") != nullptr;
-  if (const auto before_use = listener.load(); before_use != nullptr && !from_cupti) before_use(name);
-  const auto real =
-      reinterpret_cast<decltype(own)>(real_function(name, caller.dli_fname, reinterpret_cast<void*>(own)));
-  return real != nullptr ? real(arguments...) : kCuptiNotInitialized;
+  void* real = real_function(name, caller.dli_fname, reinterpret_cast<void*>(own));
+  if (const auto before_use = listener.load(); before_use != nullptr && !from_cupti)
+    real = before_use(name, real);
+  return real != nullptr ? reinterpret_cast<decltype(own)>(real)(arguments...) : kCuptiNotInitialized;
 }
 
 }  // namespace
 
-void watch_cupti(void (*before_use)(const char* function)) { listener = before_use; }
+void watch_cupti(KprofShim::CuptiListener before_use) { listener = before_use; }
 
 KPROF_EXPORT int cuptiSubscribe(void* subscriber, void* callback, void* data) {
   return forward(__func__, cuptiSubscribe, __builtin_return_address(0), subscriber, callback, data);

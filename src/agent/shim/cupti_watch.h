@@ -1,7 +1,9 @@
 #pragma once
 
+#include "agent/shim/shim.h"
+
 namespace kprof::shim {
 
-void watch_cupti(void (*before_use)(const char* function));
+void watch_cupti(KprofShim::CuptiListener before_use);
 
 }  // namespace kprof::shim

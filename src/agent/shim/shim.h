@@ -6,9 +6,11 @@
 // handlers, and the application starting to use CUPTI. It does nothing until an agent attaches.
 
 struct KprofShim {
-  // Starts catching fatal signals. `before_cupti_use` is called with the function the application is
-  // entering.
-  void (*attach)(void (*before_cupti_use)(const char* function));
+  // Is given the function that the application is entering, and returns the one to call.
+  using CuptiListener = void* (*)(const char* function, void* real);
+
+  // Starts catching fatal signals.
+  void (*attach)(CuptiListener before_cupti_use);
   // Blocks until the process is about to end by _exit or a signal, then calls `finish`. The end waits for
   // that, up to a minute or until another fatal signal.
   void (*serve_sudden_exit)(void (*finish)());

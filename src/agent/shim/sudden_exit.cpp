@@ -116,7 +116,7 @@ void catch_signal(int signal) {
   real_sigaction(signal, &action, nullptr);
 }
 
-void attach(void (*before_cupti_use)(const char*)) {
+void attach(KprofShim::CuptiListener before_cupti_use) {
   watch_cupti(before_cupti_use);
   sem_init(&wake_agent, 0, 0);
   attached_process = getpid();

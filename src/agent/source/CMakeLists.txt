@@ -1,1 +1,1 @@
-kprof_library(instruments kprof_gpu)
+kprof_library(instruments kprof_gpu kprof_program)

@@ -3,6 +3,7 @@
 #include "agent/host/threads.h"
 #include "agent/source/instrument.h"
 #include "common/base/error.h"
+#include "common/base/mapped.h"
 
 namespace kprof::agent {
 
@@ -24,14 +25,17 @@ Guard CuptiInstruments::begin_replay() {
 
 std::unique_ptr<Passes> CuptiInstruments::collect(wire::Instrument instrument,
                                                   std::span<wire::CodeCounts> counts) {
-  return instrument == wire::Instrument::sampler ? make_sampler(tools_, counts)
-                                                 : make_patches(tools_, counts);
+  if (instrument == wire::Instrument::patches) return make_patches(tools_, counts);
+  return make_sampler(tools_, counts, mapped(counts, [this](const wire::CodeCounts& own) {
+                        return &kernels_.at(own.launch)->function();
+                      }));
 }
 
 void CuptiInstruments::report_cubins(wire::CodeCounts& counts) {
   try {
     for (wire::FunctionCounts& function : counts.functions) {
-      if (auto cubin = cubins_.take(tools_.context, modules_[counts.launch], function))
+      if (auto cubin =
+              tools_.cubins.take(tools_.context, kernels_.at(counts.launch)->function().module, function))
         report_(std::move(*cubin));
     }
   } catch (const Fault& fault) {
@@ -40,7 +44,7 @@ void CuptiInstruments::report_cubins(wire::CodeCounts& counts) {
   }
   // Patches come last, and launches in order.
   if (counts.instrument == wire::Instrument::patches)
-    modules_.erase(modules_.begin(), modules_.upper_bound(counts.launch));
+    kernels_.erase(kernels_.begin(), kernels_.upper_bound(counts.launch));
 }
 
 }  // namespace kprof::agent

@@ -2,18 +2,18 @@
 
 #include <optional>
 
+#include "agent/program/kernel_launch.h"
 #include "agent/replay/instruments.h"
 #include "agent/source/code_watch.h"
 #include "agent/source/instrument.h"
-#include "agent/source/loaded_cubins.h"
 
 namespace kprof::agent {
 
 // For one context, which must be current for every call.
 class CuptiInstruments : public Instruments {
  public:
-  CuptiInstruments(const InstrumentTools& tools, LoadedCubins& cubins, RecordSink report)
-      : tools_(tools), cubins_(cubins), report_(std::move(report)) {}
+  CuptiInstruments(const InstrumentTools& tools, RecordSink report)
+      : tools_(tools), report_(std::move(report)) {}
 
   // Only code that is loaded from here on gets samples.
   void watch_code();
@@ -23,7 +23,9 @@ class CuptiInstruments : public Instruments {
   void release();
 
   // Call for each launch that may be inspected.
-  void expect(wire::LaunchId launch, CUmodule module) { modules_[launch] = module; }
+  void expect(wire::LaunchId launch, std::shared_ptr<const KernelLaunch> kernel) {
+    kernels_[launch] = std::move(kernel);
+  }
 
   Guard begin_replay() override;
   std::unique_ptr<Passes> collect(wire::Instrument instrument, std::span<wire::CodeCounts> counts) override;
@@ -31,10 +33,9 @@ class CuptiInstruments : public Instruments {
 
  private:
   InstrumentTools tools_;
-  LoadedCubins& cubins_;
   RecordSink report_;
   std::optional<CodeWatch> watch_;
-  std::map<wire::LaunchId, CUmodule> modules_;
+  std::map<wire::LaunchId, std::shared_ptr<const KernelLaunch>> kernels_;
 };
 
 }  // namespace kprof::agent

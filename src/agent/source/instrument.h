@@ -2,6 +2,7 @@
 
 #include "agent/gpu/helper_kernels.h"
 #include "agent/replay/gpu.h"
+#include "agent/source/code_copies.h"
 #include "common/cuda/counter_lock.h"
 #include "common/cuda/cupti.h"
 
@@ -9,11 +10,13 @@ namespace kprof::agent {
 
 // What the instruments of one context work with.
 struct InstrumentTools {
+  const Driver& driver;
   const Cupti& cupti;
   CUcontext context;
   const wire::Device& device;
   HelperKernels& helpers;
   Phases& phases;
+  LoadedCubins& cubins;
 };
 
 // The passes of one instrument. It sees each launch by itself, on an otherwise idle GPU.
@@ -43,7 +46,9 @@ class Instrument : public Passes {
 };
 
 // PC sampling. The first pass only times the launches, which decides their sampling periods.
-std::unique_ptr<Passes> make_sampler(const InstrumentTools& tools, std::span<wire::CodeCounts> counts);
+// `functions` are those of the launches.
+std::unique_ptr<Passes> make_sampler(const InstrumentTools& tools, std::span<wire::CodeCounts> counts,
+                                     std::vector<const Function*> functions);
 
 // SASS metrics, in one pass. Use it after the sampler: until PC sampling has been enabled, CUPTI 13.0 counts
 // only the first launch of a process.

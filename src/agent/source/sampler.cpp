@@ -141,8 +141,11 @@ class Hardware {
 
 class Sampler : public Instrument {
  public:
-  Sampler(const InstrumentTools& its_tools, std::span<wire::CodeCounts> its_counts)
+  Sampler(const InstrumentTools& its_tools, std::span<wire::CodeCounts> its_counts,
+          std::vector<const Function*> functions)
       : Instrument(its_tools, its_counts),
+        functions_(std::move(functions)),
+        copies_(tools.driver, tools.cubins, tools.context),
         schedule_(counts.size(), tools.device.attributes.at(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) {}
 
   bool end_pass() override {
@@ -160,13 +163,19 @@ class Sampler : public Instrument {
   bool is_due(std::size_t launch) const { return period_ && schedule_.is_due(launch, *period_); }
 
   void before(std::size_t launch) override {
-    if (hardware_ && is_due(launch)) hardware_->start();
+    if (hardware_ && is_due(launch)) {
+      copies_.use(*functions_[launch], true);
+      hardware_->start();
+    }
     started_ = Clock::now();
   }
 
   void after(std::size_t launch) override {
     if (!period_) return schedule_.set_duration(launch, Clock::now() - started_);
     if (!hardware_ || !is_due(launch)) return;
+    const Function& function = *functions_[launch];
+    const bool was_copy = function.replayed_as != nullptr;
+    copies_.use(function, false);
     hardware_->stop();
     const std::uint64_t cycles = std::uint64_t{1} << *period_;
     wire::CodeCounts updated = counts[launch];
@@ -174,26 +183,34 @@ class Sampler : public Instrument {
       updated.functions.clear();
       updated.dropped_samples = 0;
     }
-    if (!read(*hardware_, updated)) {
+    const Reading reading = read(*hardware_, updated);
+    if (reading == Reading::overflowed) {
       hardware_.reset();
       return schedule_.overflowed(launch);
     }
+    if (reading == Reading::unattributed) {
+      if (!was_copy && copies_.add(function)) return;
+      counts[launch].metrics.clear();
+      counts[launch].failure = wire::kUnattributedSamples;
+      return schedule_.give_up(launch);
+    }
     std::uint64_t samples = 0;
-    for (const wire::FunctionCounts& function : updated.functions) {
-      samples = std::accumulate(function.values.begin(), function.values.end(), samples);
+    for (const wire::FunctionCounts& own : updated.functions) {
+      samples = std::accumulate(own.values.begin(), own.values.end(), samples);
     }
     schedule_.sampled(launch, samples);
     counts[launch] = std::move(updated);
   }
 
-  // False after an overflow.
-  static bool read(Hardware& hardware, wire::CodeCounts& into) {
+  enum class Reading : std::uint8_t { whole, overflowed, unattributed };
+
+  static Reading read(Hardware& hardware, wire::CodeCounts& into) {
     into.metrics = hardware.reason_names();
     while (const CUpti_PCSamplingData* data = hardware.fetch()) {
       if (data->totalNumPcs == 0 && data->remainingNumPcs == 0) {
-        if (into.functions.empty() && data->nonUsrKernelsTotalSamples >= SamplingSchedule::kEnoughSamples)
-          throw Fault(wire::kUnattributedSamples);
-        return true;
+        const bool is_unknown =
+            into.functions.empty() && data->nonUsrKernelsTotalSamples >= SamplingSchedule::kEnoughSamples;
+        return is_unknown ? Reading::unattributed : Reading::whole;
       }
       into.dropped_samples += data->droppedSamples;
       for (const CUpti_PCSamplingPCData& record : std::span(data->pPcData, data->totalNumPcs)) {
@@ -205,10 +222,12 @@ class Sampler : public Instrument {
         }
       }
     }
-    return false;
+    return Reading::overflowed;
   }
 
   AgentThreadName name_;  // CUPTI starts its threads in the first launch that it samples
+  std::vector<const Function*> functions_;
+  CodeCopies copies_;  // outlives the hardware
   SamplingSchedule schedule_;
   std::optional<std::uint32_t> period_;  // nothing in the first pass
   std::optional<Hardware> hardware_;
@@ -217,8 +236,9 @@ class Sampler : public Instrument {
 
 }  // namespace
 
-std::unique_ptr<Passes> make_sampler(const InstrumentTools& tools, std::span<wire::CodeCounts> counts) {
-  return std::make_unique<Sampler>(tools, counts);
+std::unique_ptr<Passes> make_sampler(const InstrumentTools& tools, std::span<wire::CodeCounts> counts,
+                                     std::vector<const Function*> functions) {
+  return std::make_unique<Sampler>(tools, counts, std::move(functions));
 }
 
 }  // namespace kprof::agent

@@ -24,6 +24,7 @@ class SamplingSchedule {
   // The outcomes for a launch that was due. `samples` are all that it has at this period.
   void sampled(std::size_t launch, std::uint64_t samples);
   void overflowed(std::size_t launch);
+  void give_up(std::size_t launch) { launches_[launch].period.reset(); }
 
  private:
   struct Launch {

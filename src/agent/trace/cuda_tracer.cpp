@@ -11,6 +11,7 @@
 #include "agent/host/threads.h"
 #include "agent/origin/activity_clock.h"
 #include "agent/origin/journal.h"
+#include "agent/program/cubin.h"
 #include "agent/trace/activities.h"
 #include "common/cuda/activity_buffer.h"
 
@@ -86,6 +87,7 @@ bool CudaTracer::start() {
   driver_apis_ = follow(CUPTI_CB_DOMAIN_DRIVER_API, 2 * CUPTI_DRIVER_TRACE_CBID_SIZE);
   cupti_.cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
   if (!tracer_.settings.trace_cuda) return true;
+  cupti_.cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
   for (const CUpti_CallbackId id :
        {CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
         CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING}) {
@@ -237,6 +239,12 @@ void CudaTracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& reso
     return;
   }
   const InAgent in_agent;
+  if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+    const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
+    if (launches_from_device({reinterpret_cast<const std::uint8_t*>(module.pCubin), module.cubinSize}))
+      tracer_.link.send(wire::Notice{wire::NoticeKind::device_launches});
+    return;
+  }
   const auto& graph = *static_cast<const CUpti_GraphData*>(resource.resourceDescriptor);
   const auto number = [&](CUgraphNode node) {
     static const auto get_id = KPROF_FUNCTION(library_, cuptiGetGraphNodeId);

@@ -98,9 +98,10 @@ void Tracer::begin(pid_t kprof, std::uint32_t first_call) {
   finish_first_at_exit();
   start_agent_thread([this] { run(); });
   if (shim == nullptr) return;
-  shim->attach([](const char* function) {
+  shim->attach([](const char* function, void* real) {
     const Tracer* tracer = start->tracer;
     if (CudaTracer* cuda = tracer != nullptr ? tracer->cuda_.load() : nullptr) cuda->step_aside(function);
+    return real;
   });
   start_agent_thread([this] { shim->serve_sudden_exit(finish); });
 }

@@ -58,7 +58,8 @@ class ApplicationReplay::Visit : public Route {
   wire::Turn turn(const wire::TurnQuery& query) override {
     Progress* progress = progress_of(query.launch);
     if (progress == nullptr) return {};
-    if (first_run_ && query.may_wait) progress->style = wire::TurnStyle::trial;
+    if (first_run_ && query.may_wait && progress->style != wire::TurnStyle::pushed)
+      progress->style = wire::TurnStyle::trial;
     return {true, progress->config, progress->pass,
             progress->pass > 0 ? replay_.last_run_->get(progress->image) : wire::Bytes(), progress->style};
   }
@@ -102,11 +103,15 @@ class ApplicationReplay::Visit : public Route {
   bool on(const wire::Launch& launch) {
     if (!original) stranger = name_;
     const auto& passes = passes_[launch.device];
+    const bool is_whole = wire::is_whole(launch.grid, launch.block);
     // The kernel nodes of a graph are replayed as usual in the first run.
-    if (!original || !passes || launch.graph_launch != 0) return false;
+    if (!original || !passes || (launch.graph_launch != 0 && !is_whole)) return false;
     if (first_run_) {
       positions_[launch.id] = original->log.add(kernels_[launch.kernel], launch);
-      original->launches.push_back({.id = launch.id, .passes = passes, .open = !passes->empty()});
+      original->launches.push_back({.id = launch.id,
+                                    .passes = passes,
+                                    .style = is_whole ? wire::TurnStyle::pushed : wire::TurnStyle::automatic,
+                                    .open = !passes->empty()});
     } else if (const auto position = matcher->guess(log_.add(kernels_[launch.kernel], launch))) {
       positions_[launch.id] = *position;
       if (*original->launches[*position].passes != *passes) {

@@ -19,8 +19,9 @@ using store::Severity;
 const std::string kWithoutReplay =
     "--replay-mode application measures without replay, by running the program once per pass.";
 const std::string kInOwnRun = "kprof top times it and samples its counters in the program's own run.";
-const std::string kOutsideGraph =
-    "Launch it outside the graph, and use --replay-mode application.\n" + kInOwnRun;
+const std::string kWholeGraph =
+    "--replay-mode application --graph-profiling graph measures its graph as a whole, without replay.\n" +
+    kInOwnRun;
 const std::string kOtherProfiler =
     "If a kprof run was just killed, end its application, which nvidia-smi lists, and run again.\n"
     "Otherwise stop the other profiler, or pause DCGM with: dcgmi profile --pause";
@@ -65,12 +66,14 @@ Message init_failed(const std::string& result) {
                "Check that nvidia-smi works, and that the program runs without kprof.");
 }
 
-// Application replay measures no graph's kernel and no green context, and may be what has just failed.
+// Application replay measures no single kernel of a graph and no green context, and may be what has just
+// failed.
 const std::string& without_replay(const wire::Skipped& skipped, const wire::Settings& settings,
                                   bool in_graph) {
   if (contains(skipped.detail, "green context") || contains(skipped.detail, "process was exiting"))
     return kInOwnRun;
-  if (in_graph) return kOutsideGraph;
+  if (in_graph && !settings.capture && !(settings.application_replay && settings.unit != wire::Unit::kernel))
+    return kWholeGraph;
   return settings.application_replay || settings.capture ? kInOwnRun : kWithoutReplay;
 }
 
@@ -134,10 +137,7 @@ Message explain(const wire::Skipped& skipped, const wire::Settings& settings, bo
           "a stream was being captured into a graph, which a replay would break" + detail,
           "Synchronise before the capture starts, or use --window 1 to measure each launch at once.");
     case graph_not_replayable:
-      return warning(
-          "graph_not_replayable", "its graph cannot be replayed node by node" + detail,
-          "Launch the kernel outside the graph, or in a graph without such nodes, to measure it.\n" +
-              kInOwnRun);
+      return warning("graph_not_replayable", "its graph cannot be replayed" + detail, otherwise);
     case not_replayable:
       return warning("not_replayable", "it cannot be replayed faithfully" + detail, otherwise);
     case launch_failed:
@@ -152,6 +152,10 @@ Message explain(const wire::Skipped& skipped, const wire::Settings& settings, bo
     case pass_failed:
       return error("pass_failed", "a counter pass failed, which leaves its values incomplete" + detail,
                    "Try fewer metrics, --window 1 or --replay-mode application.");
+    case other_profiler:
+      return error("cupti_in_use",
+                   "the application's own profiler was recording, and CUPTI serves one at a time",
+                   "Turn off torch.profiler or the like, or select launches that run outside it.");
   }
   throw std::logic_error("a skip reason has no wording");
 }
@@ -219,6 +223,12 @@ Message explain(const wire::Notice& notice, const wire::Hello& process) {
     case unlisted_launches:
       return {Severity::note, "unlisted_launches", name + " ran kernels that kprof cannot list" + detail,
               "Launch them directly from the host to measure them one by one."};
+    case device_launches:
+      return {Severity::note, "device_launches",
+              name +
+                  " has code that launches kernels or graphs from the device. CUPTI does not trace those, so "
+                  "they are missing here",
+              "A profile, without trace or top, counts a child kernel's work in its parent's."};
     case range_on_other_thread:
       return {Severity::warning, "range_on_other_thread",
               notice.detail +

@@ -200,7 +200,9 @@ void Importer::on(wire::Counters counters) {
     const auto found = pending_.find(id);
     if (found == pending_.end() || found->second.configs.size() != device->configs()) continue;
     found->second.method = method;
-    if (!settings_.source || is_application_replay(method)) settle_measured(id);
+    const wire::Launch& launch = found->second.launch;
+    if (!settings_.source || is_application_replay(method) || wire::is_whole(launch.grid, launch.block))
+      settle_measured(id);
   }
 }
 
@@ -295,6 +297,8 @@ void Importer::settle_measured(wire::LaunchId id) {
 
 source::Totals Importer::source_totals(Pending& pending) {
   if (!settings_.source) return source::absent_totals("the recording lacks it");
+  if (wire::is_whole(pending.launch.grid, pending.launch.block))
+    return source::absent_totals("only a single kernel has it");
   if (pending.method && is_application_replay(*pending.method)) {
     shared_.log.say({Severity::warning, "source_needs_replay",
                      "application replay cannot collect the section source",

@@ -64,7 +64,8 @@ wire::AuditResult Auditor::read(wire::Audit audit) {
   wire::AuditResult result;
   try {
     const wire::Counters counters{.launches = std::vector<wire::LaunchId>(audit.kernels),
-                                  .image = std::move(audit.image)};
+                                  .image = std::move(audit.image),
+                                  .ranges = std::move(audit.ranges)};
     for (evaluate::Readings& readings : plan.read(counters)) {
       result.kernels.push_back(
           traffic_of(plan.layout(), plan.values(device, {}, {.readings = {std::move(readings)}})));

@@ -8,6 +8,11 @@ Cupti::Cupti(const SharedLibrary& library) {
 #define KPROF_LOAD(name) name = reinterpret_cast<decltype(name)>(library.require(KPROF_QUOTE(name)));
   KPROF_CUPTI_FUNCTIONS(KPROF_LOAD)
 #undef KPROF_LOAD
+#define KPROF_FIND(name)                                                    \
+  name = reinterpret_cast<decltype(name)>(library.find(KPROF_QUOTE(name))); \
+  has_profiling_api = has_profiling_api && (name) != nullptr;
+  KPROF_PROFILING_API_FUNCTIONS(KPROF_FIND)
+#undef KPROF_FIND
 }
 
 std::uint32_t Cupti::version() const {

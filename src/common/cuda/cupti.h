@@ -4,6 +4,7 @@
 #include <cupti_callbacks.h>
 #include <cupti_pcsampling.h>
 #include <cupti_profiler_target.h>
+#include <cupti_range_profiler.h>
 #include <cupti_sass_metrics.h>
 #include <cupti_target.h>
 #include <cupti_version.h>
@@ -37,24 +38,19 @@
   X(cuptiPCSamplingSetConfigurationAttribute) \
   X(cuptiPCSamplingStart) \
   X(cuptiPCSamplingStop) \
-  X(cuptiProfilerBeginPass) \
-  X(cuptiProfilerBeginSession) \
-  X(cuptiProfilerCounterDataImageCalculateScratchBufferSize) \
-  X(cuptiProfilerCounterDataImageCalculateSize) \
-  X(cuptiProfilerCounterDataImageInitialize) \
-  X(cuptiProfilerCounterDataImageInitializeScratchBuffer) \
   X(cuptiProfilerDeviceSupported) \
-  X(cuptiProfilerDisableProfiling) \
-  X(cuptiProfilerEnableProfiling) \
-  X(cuptiProfilerEndPass) \
-  X(cuptiProfilerEndSession) \
-  X(cuptiProfilerFlushCounterData) \
   X(cuptiProfilerGetCounterAvailability) \
   X(cuptiProfilerInitialize) \
-  X(cuptiProfilerPopRange) \
-  X(cuptiProfilerPushRange) \
-  X(cuptiProfilerSetConfig) \
-  X(cuptiProfilerUnsetConfig) \
+  X(cuptiRangeProfilerCounterDataImageInitialize) \
+  X(cuptiRangeProfilerDecodeData) \
+  X(cuptiRangeProfilerDisable) \
+  X(cuptiRangeProfilerEnable) \
+  X(cuptiRangeProfilerGetCounterDataSize) \
+  X(cuptiRangeProfilerPopRange) \
+  X(cuptiRangeProfilerPushRange) \
+  X(cuptiRangeProfilerSetConfig) \
+  X(cuptiRangeProfilerStart) \
+  X(cuptiRangeProfilerStop) \
   X(cuptiSassMetricsDisable) \
   X(cuptiSassMetricsEnable) \
   X(cuptiSassMetricsFlushData) \
@@ -64,6 +60,24 @@
   X(cuptiSassMetricsUnsetConfig) \
   X(cuptiSubscribe) \
   X(cuptiUnsubscribe)
+
+// The Profiling API is deprecated, so a later CUPTI may lack it.
+#define KPROF_PROFILING_API_FUNCTIONS(X) \
+  X(cuptiProfilerBeginPass) \
+  X(cuptiProfilerBeginSession) \
+  X(cuptiProfilerCounterDataImageCalculateScratchBufferSize) \
+  X(cuptiProfilerCounterDataImageCalculateSize) \
+  X(cuptiProfilerCounterDataImageInitialize) \
+  X(cuptiProfilerCounterDataImageInitializeScratchBuffer) \
+  X(cuptiProfilerDisableProfiling) \
+  X(cuptiProfilerEnableProfiling) \
+  X(cuptiProfilerEndPass) \
+  X(cuptiProfilerEndSession) \
+  X(cuptiProfilerFlushCounterData) \
+  X(cuptiProfilerPopRange) \
+  X(cuptiProfilerPushRange) \
+  X(cuptiProfilerSetConfig) \
+  X(cuptiProfilerUnsetConfig)
 // clang-format on
 
 namespace kprof {
@@ -84,7 +98,9 @@ class Cupti {
 
 #define KPROF_DECLARE(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
   KPROF_CUPTI_FUNCTIONS(KPROF_DECLARE)
+  KPROF_PROFILING_API_FUNCTIONS(KPROF_DECLARE)
 #undef KPROF_DECLARE
+  bool has_profiling_api = true;
 };
 
 }  // namespace kprof

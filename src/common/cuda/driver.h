@@ -39,6 +39,7 @@
   X(cuGraphGetNodes) \
   X(cuGraphKernelNodeGetAttribute) \
   X(cuGraphKernelNodeGetParams) \
+  X(cuGraphLaunch) \
   X(cuGraphMemAllocNodeGetParams) \
   X(cuGraphMemFreeNodeGetParams) \
   X(cuGraphMemcpyNodeGetParams) \
@@ -55,6 +56,7 @@
   X(cuMemAlloc) \
   X(cuMemCreate) \
   X(cuMemFree) \
+  X(cuMemFreeAsync) \
   X(cuMemFreeHost) \
   X(cuMemGetAccess) \
   X(cuMemGetAddressRange) \
@@ -80,6 +82,7 @@
   X(cuModuleGetFunctionCount) \
   X(cuModuleGetGlobal) \
   X(cuModuleLoadData) \
+  X(cuModuleUnload) \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
   X(cuPointerGetAttributes) \
   X(cuStreamCreate) \

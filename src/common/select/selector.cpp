@@ -15,13 +15,9 @@ Selector::Choice Selector::next(const Candidate& candidate) {
     ++totals_.launches_outside_ranges;
     return {};
   }
-  auto kernel = kernels_.find(candidate.name);
-  if (kernel == kernels_.end()) {
-    const auto id = static_cast<std::uint32_t>(kernels_.size());
-    kernel = kernels_.emplace(candidate.name, Known{id, ask_({id, candidate.name})}).first;
-  }
-  const auto [id, matches] = kernel->second;
-  if (!matches) return {};
+  const auto [id, matches] = look_up(candidate.name);
+  const auto is_match = [this](const std::string& name) { return look_up(name).matches; };
+  if (!matches && std::ranges::none_of(candidate.other_names, is_match)) return {};
   const bool on_device =
       settings_.devices.empty() || std::ranges::count(settings_.devices, candidate.device) > 0;
   if (!on_device || (candidate.is_wanted && !is_exhausted() && !candidate.is_wanted(id))) {
@@ -32,6 +28,12 @@ Selector::Choice Selector::next(const Candidate& candidate) {
   if (settings_.per_launch_config) return next_of_config(id, candidate);
   if (totals_.launches_matched <= settings_.launch_skip || is_exhausted()) return {};
   return {id, selected_++};
+}
+
+Selector::Known Selector::look_up(const std::string& name) {
+  if (const auto known = kernels_.find(name); known != kernels_.end()) return known->second;
+  const auto id = static_cast<std::uint32_t>(kernels_.size());
+  return kernels_[name] = {id, ask_({id, name})};
 }
 
 Selector::Choice Selector::next_of_config(std::uint32_t kernel, const Candidate& candidate) {

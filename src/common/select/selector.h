@@ -23,6 +23,7 @@ class Selector {
     std::int64_t process = 0;  // in a report of several
     // May be empty. Selects a launch that would only be counted.
     std::function<bool(std::size_t tally)> is_new_kind;
+    std::vector<std::string> other_names;  // the filter may match one of these in place of its own
   };
   struct Choice {
     std::uint32_t kernel = 0;
@@ -37,6 +38,7 @@ class Selector {
   Choice next(const Candidate& candidate);
   void start();
   void stop() { on_ = false; }
+  bool is_on() const { return on_; }
   // No later launch will be selected.
   bool is_exhausted() const { return !settings_.per_launch_config && selected_ >= settings_.launch_count; }
   const wire::Goodbye& totals() const { return totals_; }
@@ -51,6 +53,7 @@ class Selector {
     std::uint64_t launches = 0;
   };
 
+  Known look_up(const std::string& name);
   Choice next_of_config(std::uint32_t kernel, const Candidate& candidate);
 
   wire::Settings settings_;

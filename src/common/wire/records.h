@@ -73,6 +73,16 @@ struct Spans {
   KPROF_FIELDS(from, until, most, have_ends, range, domain, any_domain)
 };
 
+// What is measured as one.
+enum class Unit : std::uint8_t {
+  kernel,  // or a graph whose kernels cannot be measured singly
+  graph,   // or a kernel that is in none
+  range,   // all that runs while profiling is on and the selected NVTX ranges are open
+};
+
+// Which of CUPTI's two ways to collect counters is used.
+enum class CounterApi : std::uint8_t { automatic, profiling, range };
+
 struct Settings {
   bool enabled = true;  // false: leave this process untouched
   bool profile_from_start = true;
@@ -109,11 +119,13 @@ struct Settings {
   bool trace_opengl = false;
   bool trace_switches = false;  // these two are kprof's own work
   std::uint32_t cpu_samples_per_second = 0;
+  Unit unit = Unit::kernel;
+  CounterApi counter_api = CounterApi::automatic;
   KPROF_FIELDS(enabled, profile_from_start, launch_skip, launch_count, window, flush_caches, snapshot_budget,
                wait_limit_ms, application_replay, run, source, nvtx, range_filter, call_stacks, trace,
                trace_cuda, trace_os, epoch, unix_epoch, per_launch_config, devices, launch_filter, kill,
                capture, trace_gpu_faults, sample_counters, top, skip_before_match, shared_push_pop, spans,
-               trace_opencl, trace_opengl, trace_switches, cpu_samples_per_second)
+               trace_opencl, trace_opengl, trace_switches, cpu_samples_per_second, unit, counter_api)
 };
 
 struct Kernel {
@@ -184,7 +196,8 @@ struct CounterConfig {
   Bytes image;
   Bytes data_prefix;  // from NVPW_CounterDataBuilder_GetCounterDataPrefix
   std::uint32_t passes = 0;
-  KPROF_FIELDS(image, data_prefix, passes)
+  std::vector<std::string> counters;
+  KPROF_FIELDS(image, data_prefix, passes, counters)
 };
 
 // With no configs nothing is replayed, and each launch is followed by its Duration.
@@ -192,6 +205,9 @@ struct Plan {
   std::vector<CounterConfig> configs;
   KPROF_FIELDS(configs)
 };
+
+// A graph or a range that is measured as one is a launch with no shape.
+inline bool is_whole(const Dim3& grid, const Dim3& block) { return grid == Dim3{} && block == Dim3{}; }
 
 struct Launch {
   LaunchId id = 0;
@@ -262,14 +278,15 @@ enum class Method : std::uint8_t {
 
 // One config's counters. Launches are measured once every config of the plan has arrived complete.
 struct Counters {
-  std::vector<LaunchId> launches;  // the image has one range for each, in this order
+  std::vector<LaunchId> launches;  // the image has a range for each, in this order
   std::uint32_t config = 0;
   Bytes image;
   Method method = Method::window;
-  std::uint32_t passes = 0;       // run for this record
-  bool complete = true;           // false in application replay until the config's last pass
-  std::uint64_t sm_clock_hz = 0;  // seen just after the passes; 0 if unknown
-  KPROF_FIELDS(launches, config, image, method, passes, complete, sm_clock_hz)
+  std::uint32_t passes = 0;           // run for this record
+  bool complete = true;               // false in application replay until the config's last pass
+  std::uint64_t sm_clock_hz = 0;      // seen just after the passes; 0 if unknown
+  std::vector<std::uint32_t> ranges;  // which those are, if it also has other kernels'; it ends with the last
+  KPROF_FIELDS(launches, config, image, method, passes, complete, sm_clock_hz, ranges)
 };
 
 enum class SkipReason : std::uint8_t {
@@ -288,6 +305,7 @@ enum class SkipReason : std::uint8_t {
   gpu_fault,               // a kernel faulted before the window closed; detail: the error
   counters_busy,           // another profiler took the counters
   pass_failed,             // a pass failed or ranges were dropped; detail: the error
+  other_profiler,          // the application's own was recording
 };
 
 struct Skipped {
@@ -319,6 +337,7 @@ enum class NoticeKind : std::uint8_t {
   memory_in_doubt,        // memory changed during a replay, probably not by it; detail: which
   pageable_unwatched,     // kernels can use plain host memory, which an audit may not see
   gpu_shared,             // other processes use the GPU; detail: its name
+  device_launches,        // a traced program has code that launches from the device
 };
 
 struct Notice {
@@ -468,7 +487,8 @@ struct Audit {
   std::uint32_t config = 0;
   std::uint64_t kernels = 0;
   Bytes image;
-  KPROF_FIELDS(device, config, kernels, image)
+  std::vector<std::uint32_t> ranges;  // as in Counters
+  KPROF_FIELDS(device, config, kernels, image, ranges)
 };
 
 struct Traffic {

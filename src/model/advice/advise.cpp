@@ -4,6 +4,7 @@
 #include <set>
 
 #include "common/base/mapped.h"
+#include "common/wire/records.h"
 #include "model/advice/estimate.h"
 #include "model/advice/facts.h"
 #include "model/catalog/rule.h"
@@ -64,6 +65,12 @@ class Adviser {
   bool has_work() const { return std::ranges::any_of(trials_, &Trial::selected); }
 
   std::vector<store::Finding> examine(const store::Launch& launch) {
+    if (wire::is_whole(launch.grid, launch.block)) {
+      for (Trial& trial : trials_) {
+        if (trial.obstacle.empty()) trial.obstacle = "it is for single kernels";
+      }
+      return {};
+    }
     facts_.turn_to(launch);
     std::vector<store::Finding> findings;
     for (Trial& trial : trials_) {

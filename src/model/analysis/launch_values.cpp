@@ -78,11 +78,6 @@ void add_shape(Table& table) {
   table["launch__thread_count"] = {"thread", "Threads in the grid.", [](Facts facts) -> Value {
                                      return volume(facts.launch.grid) * volume(facts.launch.block);
                                    }};
-  table["launch__context_id"] = {"", "The launch's context.", of_launch(&wire::Launch::context)};
-  table["launch__device_id"] = {"", "The launch's device.", of_launch(&wire::Launch::device)};
-  table["launch__stream_id"] = {"", "The launch's stream.", of_launch(&wire::Launch::stream)};
-  table["launch__sm_count"] = {"SM", "SMs of the device.",
-                               of_device(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
   table["kprof__cooperative"] = {"", "1 for a cooperative launch.", of_launch(&wire::Launch::cooperative)};
   table["kprof__argument_bytes"] = {"byte", "The allocations that its arguments point into.",
                                     of_launch(&wire::Launch::argument_bytes)};
@@ -160,6 +155,23 @@ void add_occupancy(Table& table) {
                (blocks * attribute(facts, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT).value_or(0));
       }),
       Type::real};
+}
+
+void keep_to_single_kernels(Table& table) {
+  for (auto& [name, value] : table) {
+    value.read = [read = std::move(value.read)](Facts facts) -> Value {
+      if (!wire::is_whole(facts.launch.grid, facts.launch.block)) return read(facts);
+      return Absent{"only a single kernel has it"};
+    };
+  }
+}
+
+void add_place(Table& table) {
+  table["launch__context_id"] = {"", "The launch's context.", of_launch(&wire::Launch::context)};
+  table["launch__device_id"] = {"", "The launch's device.", of_launch(&wire::Launch::device)};
+  table["launch__stream_id"] = {"", "The launch's stream.", of_launch(&wire::Launch::stream)};
+  table["launch__sm_count"] = {"SM", "SMs of the device.",
+                               of_device(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
 }
 
 void add_device(Table& table) {
@@ -263,6 +275,8 @@ const std::map<std::string, LaunchValue>& launch_values() {
     add_shape(table);
     add_resources(table);
     add_occupancy(table);
+    keep_to_single_kernels(table);
+    add_place(table);
     add_device(table);
     add_roofs(table);
     add_unrecorded(table);

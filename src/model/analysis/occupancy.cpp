@@ -58,7 +58,8 @@ int compute_capability(const wire::Device& device) {
 }
 
 std::optional<Occupancy> occupancy(const wire::Device& device, const wire::Launch& launch) {
-  if (volume(launch.block) > kMaxThreads || launch.registers_per_thread > kMaxRegisters ||
+  if (volume(launch.block) == 0 || volume(launch.block) > kMaxThreads ||
+      launch.registers_per_thread > kMaxRegisters ||
       std::max(launch.static_shared_bytes, launch.dynamic_shared_bytes) > kMaxSharedBytes) {
     return std::nullopt;
   }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "common/base/mapped.h"
 #include "model/analysis/source_values.h"
 #include "model/evaluate/access.h"
 #include "model/evaluate/chip_metrics.h"
@@ -125,16 +127,18 @@ std::vector<Readings> Plan::read(const wire::Counters& counters) const {
   if (counters.config >= state_->schedule.counters.size()) {
     throw Fault(fmt::format("counters arrived for config {}, which the plan does not have", counters.config));
   }
-  const std::size_t ranges = range_count(counters.image);
-  if (ranges != counters.launches.size()) {
-    throw Fault(fmt::format("CUPTI recorded {} ranges for {} launches", ranges, counters.launches.size()));
+  std::vector<std::uint32_t> own = counters.ranges;
+  if (own.size() != counters.launches.size()) {
+    own.resize(counters.launches.size());
+    std::iota(own.begin(), own.end(), 0);
   }
+  const std::size_t ranges = range_count(counters.image);
+  const std::size_t kernels = own.empty() ? 0 : std::size_t{std::ranges::max(own)} + 1;
+  if (ranges != kernels)
+    throw Fault(fmt::format("CUPTI recorded {} ranges for {} launches", ranges, kernels));
   HostSession session(state_->target);
-  std::vector<Readings> result;
-  result.reserve(ranges);
-  for (std::size_t range = 0; range < ranges; ++range)
-    result.push_back(read_range(state_->schedule, session, counters, range));
-  return result;
+  return mapped(own,
+                [&](std::size_t range) { return read_range(state_->schedule, session, counters, range); });
 }
 
 std::vector<Value> Plan::values(const wire::Device& device, const wire::Launch& launch,

@@ -72,6 +72,7 @@ void complete(const Target& target, const MetricIndex& index, std::uint32_t numb
     result.places[counters[position]] = std::move(place);
   }
   config.data_prefix = data_prefix(target, signals, by_unit);
+  config.counters = counters;
 }
 
 }  // namespace

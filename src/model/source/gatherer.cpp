@@ -35,9 +35,8 @@ std::string way_out_of(const std::string& problem) {
   if (problem != wire::kUnattributedSamples)
     return rest + "To try one kernel by itself, add -k NAME --window 1.";
   return rest +
-         "In Python, this befalls code that was first run after one profile block\n"
-         "and outside any with the section source. Give an edited kernel its first run in such a block, or "
-         "restart Python.";
+         "In Python, this befalls a kernel whose module has variables, unless its first run\n"
+         "was in a block with the section source. Restart Python and make it so, or use the kprof command.";
 }
 
 // The first candidate that has the size which the compiler saw.

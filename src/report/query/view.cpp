@@ -123,6 +123,8 @@ void View::select(const LaunchSelection& selection) {
     const store::Device& device = report_.devices.at(launch.device);
     if (++passed[device.process] <= selection.skip_before_match) return selected_launches_.push_back(false);
     const names::KernelName& kernel = report_.kernels.at(launch.kernel);
+    if (selection.keeps_wholes && wire::is_whole(launch.grid, launch.block))
+      selected_kernels_[launch.kernel] = true;
     name_matches = selected_kernels_.at(launch.kernel);
     Selector::Candidate candidate{kernel.mangled, device.ordinal, {launch.grid, launch.block}};
     candidate.process = device.process;

@@ -29,6 +29,7 @@ struct LaunchSelection {
   std::uint64_t count = UINT64_MAX;
   bool per_launch_config = false;       // skip and count apply to each kernel and shape
   std::uint64_t skip_before_match = 0;  // of each process, whatever their names
+  bool keeps_wholes = false;            // the run chose them, perhaps by the names of kernels within them
 };
 
 // The same for the events of a trace, and their tables.

@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "common/base/units.h"
+#include "common/wire/records.h"
 #include "report/render/advice.h"
 #include "report/render/formats.h"
 #include "report/render/overviews.h"
@@ -150,10 +151,13 @@ void write_origin(const View& view, const Fold& fold, Summary summary, std::ostr
 }
 
 void write_block(const View& view, const Fold& fold, const Style& style, std::ostream& out) {
-  out << '\n'
-      << printable(name_of(view, fold.first, style, &names::KernelName::short_name)) << "  grid "
-      << format_shape(fold.first.grid) << "  block " << format_shape(fold.first.block) << "\n  "
-      << printable(describe_launches(view, fold, style.summary)) << '\n';
+  out << '\n' << printable(name_of(view, fold.first, style, &names::KernelName::short_name));
+  if (wire::is_whole(fold.first.grid, fold.first.block)) {
+    out << "  all of its kernels as one";
+  } else {
+    out << "  grid " << format_shape(fold.first.grid) << "  block " << format_shape(fold.first.block);
+  }
+  out << "\n  " << printable(describe_launches(view, fold, style.summary)) << '\n';
   write_origin(view, fold, style.summary, out);
   for (const auto& [explanation, launches] : fold.explanations) {
     out << "  " << (launches == fold.launches.size() ? "" : std::to_string(launches) + " ")

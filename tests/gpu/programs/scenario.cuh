@@ -142,8 +142,12 @@ inline bool all_equal(const unsigned* cells, std::size_t count, unsigned value) 
   return std::all_of(cells, cells + count, [value](unsigned cell) { return cell == value; });
 }
 
-// A free makes kprof replay what it has recorded, so whatever is read next has been through the replays.
-inline void end_window() { CHECK(cudaFree(device_zeros(1))); }
+// The free waits for the GPU. The setting makes kprof replay what it has recorded, so whatever is read next
+// has been through the replays.
+inline void end_window() {
+  CHECK(cudaFree(device_zeros(1)));
+  CHECK(cudaDeviceSetCacheConfig(cudaFuncCachePreferNone));
+}
 
 // Checks a result twice: as the real run left it, and as the replays did.
 template <typename Check>

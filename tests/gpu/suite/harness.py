@@ -190,7 +190,9 @@ class GpuTest(unittest.TestCase):
     def expect_own_counters(self, launches, where="launches"):
         """The hardware's count of blocks equals the grid, so each launch was given its own range."""
         pairs = [
-            (value_of(launch, BLOCKS), math.prod(launch["grid"])) for launch in launches if launch["method"]
+            (value_of(launch, BLOCKS), math.prod(launch["grid"]))
+            for launch in launches
+            if launch["method"] and any(launch["grid"])
         ]
         wrong = [pair for pair in pairs if pair[0] is not None and pair[0] != pair[1]]
         self.expect(

@@ -13,7 +13,7 @@ class _Lane:
         self.steps = []
         self.buffers = {}
         self.graph = None
-        self.nested = False
+        self.nested = self.is_fixed = False
         for kind in ("device", "device", *chance.choices(kinds, k=3)):
             self.allocate(kind)
 
@@ -43,13 +43,21 @@ class _Lane:
         if self.chance.random() < 0.4:
             steps += ["branch", self.kernel(third, first), "trunk", self.kernel(second, first), "join"]
         steps += self.chance.sample([f"fill:{self.any('device')}", self.copy(), self.kernel()], 2)
+        special = self.chance.choice(("guard", "scratch", "host", *[""] * 6))
+        if special == "scratch":
+            steps.append(f"scratch:{self.any('device')}")
+        if special == "host" and (pinned := self.any("pinned")):
+            steps += [f"host_function:{pinned}", f"copy:{self.any('device')}:{pinned}", self.kernel()]
         self.graph = ["capture", *steps]
-        self.nested = len(self.steps) % 3 == 0
-        return [*self.graph, "nest" if self.nested else "instantiate"]
+        self.is_fixed = bool(special)
+        self.nested = len(self.steps) % 3 == 0 and not special
+        return [*self.graph, "nest" if self.nested else "guard" if special == "guard" else "instantiate"]
 
     def use_graph(self, stream):
         changes = [[], ["regrid:0"]]
-        if self.graph and self.nested:
+        if self.is_fixed:
+            changes = [[]]
+        elif self.graph and self.nested:
             changes = [[], [*self.graph, "swap"]]
         elif self.graph and "branch" not in self.graph:
             changes += [
@@ -84,6 +92,7 @@ class _Lane:
             (1 if pinned else 0, lambda: [f"host_function:{pinned}"]),
             (2, lambda: self.use_graph(stream)),
             (1, self.replace),
+            (2, lambda: [f"scratch:{self.any('device')}"]),
             (1, lambda: ["sync"]),
         )
         self.steps.append(stream)
@@ -93,7 +102,7 @@ class _Lane:
 
 
 def random_script(seed, length=40):
-    """Streams, threads, every kind of memory, hidden pointers, graphs and frees."""
+    """Streams, threads, every kind of memory and of graph, hidden pointers and frees."""
     chance = random.Random(seed)
     lanes = chance.choice((1, 1, 1, 2, 3))
     shared = chance.choice(((), ("pinned", "registered"), ("managed",), HOST_KINDS))
@@ -107,12 +116,13 @@ def random_script(seed, length=40):
             lane.step()
         steps += ["lane"] * (number > 0) + lane.steps
     options = [f"--window {chance.choice((1, 3, 256, 256, 256))}", chance.choice(("", "", "", "-k mix"))]
+    options.append(chance.choice(("--graph-profiling graph", *[""] * 5)))
 
     busy = lanes > 1 or helper == "thread:running"
     reasons = {"graph_not_replayable"} if shared else set()
     if shared and busy:
         reasons |= {"host_thread_active", "not_replayable"}
-    if shared and ballast:
+    if shared and (ballast or "host_function" in " ".join(steps)):
         reasons.add("not_replayable")
     if lanes > 1:
         reasons.add("capture_in_progress")

@@ -17,9 +17,6 @@ class Scenario:
     name: str
     outcomes: dict = field(default_factory=dict)  # as for GpuTest.expect_outcomes
     launches: int | None = None  # if stated, the program's own count must agree
-    hidden_launches: int = (
-        0  # kernels that may be listed beyond the count; for a program's last scenario only
-    )
     launches_from_device: bool = False  # its counters include child grids
 
 
@@ -120,7 +117,7 @@ class Scenarios(EveryMode):
             return
         counts = [self._reference[scenario.name].launches for scenario in finished]
         surplus = len(run.launches) - sum(counts)
-        if surplus < 0 or (surplus > finished[-1].hidden_launches and not died):
+        if surplus < 0 or (surplus > 0 and not died):
             each = ", ".join(
                 f"{scenario.name} {count}" for scenario, count in zip(finished, counts, strict=True)
             )
@@ -131,8 +128,6 @@ class Scenarios(EveryMode):
             outcomes = {name: allowed for scenario in finished for name, allowed in scenario.outcomes.items()}
             self.expect_outcomes(run.launches, mode.metrics, outcomes)
             return
-        if not died:
-            counts[-1] += surplus
         first = 0
         for scenario, count in zip(finished, counts, strict=True):
             launches = run.launches[first : first + count]

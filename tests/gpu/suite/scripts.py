@@ -19,6 +19,10 @@ def outcomes(report):
     return [launch["method"] or launch["reason"] for launch in report["launches"]]
 
 
+def is_whole(launch):
+    return not any(launch["grid"])
+
+
 @dataclass(frozen=True)
 class Script:
     steps: str
@@ -49,16 +53,24 @@ class Script:
         ran = Counter(
             tuple(map(int, line.split()[1:])) for line in reference.splitlines() if line[:4] == "ran "
         )
-        if "-k" not in self.options and len(report["launches"]) != ran.total():
+        wholes = [launch for launch in report["launches"] if is_whole(launch)]
+        lists_all = "-k" not in self.options
+        if lists_all and not wholes and len(report["launches"]) != ran.total():
             found.append(f"{len(report['launches'])} launches are listed, and {ran.total()} ran")
         for launch in report["launches"]:
             name = f"launch {launch['id']} of {launch['kernel']['function']}"
             if not launch["method"]:
                 if launch["reason"] not in {*self.reasons, *self.outcomes.split()}:
                     found.append(f"{name} is {launch['reason']}: {launch['explanation']}")
+                lists_all = False
+                continue
+            if is_whole(launch):
                 continue
             counted = tuple(launch["metrics"][metric]["value"] for metric in (BLOCKS, COUNT))
             ran[counted] -= 1
             if ran[counted] < 0 or counted[0] != launch["grid"][0]:
                 found.append(f"{name}, with the grid {launch['grid'][0]}, has the counts {counted}")
+        left = sum(count for _, count in ran.elements())
+        if lists_all and wholes and (counted := sum(w["metrics"][COUNT]["value"] for w in wholes)) != left:
+            found.append(f"the graphs and ranges count {counted}, and their kernels {left}")
         return found

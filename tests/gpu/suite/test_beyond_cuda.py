@@ -61,7 +61,8 @@ class OtherApis(GpuTest):
 
     def test_opencl(self):
         (self.folder / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
-        own, found = self.traced("opencl", env={"OCL_ICD_VENDORS": f"{self.folder}/"})
+        only_nvidia = {"OCL_ICD_VENDORS": f"{self.folder}/", "OCL_ICD_FILENAMES": "libnvidia-opencl.so.1"}
+        own, found = self.traced("opencl", env=only_nvidia)
         self.expect_equal(found.get("churn"), own, "durations")
         self.expect_equal(len(found.get("bump", [])), 303, "launches")
 

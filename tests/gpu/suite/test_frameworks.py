@@ -75,12 +75,14 @@ class FrameworkTorchProfiler(GpuTest):
     def start_order(self):
         return -2
 
-    def test_kprof_steps_aside(self):
+    def test_kprof_makes_way(self):
         command = self.command(Torch.program, "own_profiler")
         run = self.profile(Mode(MULTI_PASS).options(), command, env=framework_environment(self.setup.caches))
         self.expect("own_profiler" in run.scenarios(), "the program did not finish")
-        self.expect_equal(len(run.launches), 2, "launches before torch.profiler starts")
-        self.expect_outcomes(run.launches, MULTI_PASS)
+        reasons = [launch["reason"] for launch in run.launches]
+        self.expect_equal(reasons, [None, None, "cupti_in_use", None, "cupti_in_use", None], "reasons")
+        self.expect_outcomes([launch for launch in run.launches if launch["method"]], MULTI_PASS)
+        self.expect_own_counters(run.launches)
         self.expect_message(run, "cupti_in_use")
 
 

@@ -7,6 +7,7 @@ from suite.harness import GpuTest, Stage
 from suite.hidden_pointers import ASLEEP, BUSY, PINNED
 from suite.random_scripts import random_script
 from suite.scripts import Script
+from suite.units import FREES, WHOLES
 
 
 class ScriptTest(GpuTest):
@@ -32,6 +33,14 @@ class HiddenWhileAsleep(ScriptTest, scripts=ASLEEP):
 
 class HiddenWhileBusy(ScriptTest, scripts=BUSY):
     stage = Stage.QUIET
+
+
+class Wholes(ScriptTest, scripts=WHOLES):
+    pass
+
+
+class Frees(ScriptTest, scripts=FREES):
+    pass
 
 
 class Preempted(ScriptTest, scripts={}):

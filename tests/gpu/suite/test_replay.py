@@ -85,16 +85,14 @@ class TwoDevices(Scenarios, GpuTest):
 
 class Graphs(Scenarios, GpuTest):
     program = "graphs"
-    only_listed = {"increment_in_graph": {"graph_not_replayable"}}
     scenarios = (
         Scenario("three_nodes_ten_times", launches=30),
         *all_measured(
             "branches_with_memset_and_copy", "child_graph", "updated_node", "updated_graph", "disabled_node"
         ),
         Scenario("capture_in_progress", {"increment_during_capture": {"capture_in_progress"}}),
-        Scenario("host_node", only_listed),
-        Scenario("allocation_node", only_listed),
-        Scenario("conditional_node", only_listed, hidden_launches=1),
+        Scenario("host_node"),
+        *(Scenario(name, {"graph_*": MEASURED}) for name in ("allocation_node", "conditional_node")),
     )
 
     def check_run(self, run):

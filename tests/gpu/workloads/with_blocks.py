@@ -117,7 +117,8 @@ def triton_kernel():
     with kprof.top():
         torch.ones_like(cells)
     check(lambda: add_one[(COUNT // 1024,)](cells, 1024), cells.cpu)
-    # The first was loaded before any block, and the others are loaded within theirs.
+    add_one[(COUNT // 256,)](cells, 256)
+    # These first run before any block, within their own, and between two.
     for size in (1024, 512, 256):
         with kprof.profile(set="full") as run:
             add_one[(COUNT // size,)](cells, size)

@@ -129,16 +129,20 @@ def nccl():
 
 
 def own_profiler():
-    """Two launches for kprof, then one for torch.profiler, which must see it."""
+    """Two launches for kprof. Then, twice, one that torch.profiler alone must see and one more for kprof."""
     values = torch.zeros(1024).cuda()
     values += 1
     values += 1
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+    for _ in range(2):
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+            values += 1
+            torch.cuda.synchronize()
+        kernels = [
+            event.name for event in profile.events() if "elementwise" in event.name or "kprof" in event.name
+        ]
+        assert len(kernels) == 1 and "elementwise" in kernels[0], f"torch.profiler saw {kernels}"
         values += 1
-        torch.cuda.synchronize()
-    assert values.cpu().tolist() == [3] * 1024
-    names = [event.name for event in profile.events()]
-    assert any("elementwise" in name for name in names), f"torch.profiler saw only {names}"
+    assert values.cpu().tolist() == [6] * 1024
 
 
 if __name__ == "__main__":

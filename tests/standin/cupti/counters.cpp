@@ -47,6 +47,7 @@ struct Session {
   std::size_t passes = 0;
   std::vector<Range> ranges;  // of this pass
   std::uint64_t kernels = 0;
+  bool is_pushed = false;
 };
 Session& session = *new Session;
 
@@ -101,7 +102,11 @@ double value_of(std::string_view counter, const Range& range) {
 void count_range(const Finished& work) {
   const std::lock_guard lock(session.mutex);
   if (work.kernel == nullptr || session.stage < Stage::in_pass) return;
-  if (session.stage == Stage::measuring) session.ranges.push_back({work.tally, session.kernels});
+  if (session.is_pushed) {
+    session.ranges.back().tally += work.tally;
+  } else if (session.stage == Stage::measuring && session.given.range == CUPTI_AutoRange) {
+    session.ranges.push_back({work.tally, session.kernels});
+  }
   ++session.kernels;
 }
 
@@ -181,17 +186,20 @@ CUptiResult cuptiProfilerEnableProfiling(CUpti_Profiler_EnableProfiling_Params* 
   return step(Stage::in_pass, Stage::measuring);
 }
 
-// A pushed range holds one kernel wherever the agent uses it.
 CUptiResult cuptiProfilerPushRange(CUpti_Profiler_PushRange_Params* /*params*/) {
-  return step(Stage::measuring, Stage::measuring);
+  return step(Stage::measuring, Stage::measuring, [] {
+    session.ranges.emplace_back();
+    session.is_pushed = true;
+  });
 }
 
 CUptiResult cuptiProfilerPopRange(CUpti_Profiler_PopRange_Params* /*params*/) {
-  return step(Stage::measuring, Stage::measuring);
+  for (const auto& mark : all_work()) mark.wait();
+  return step(Stage::measuring, Stage::measuring, [] { session.is_pushed = false; });
 }
 
 CUptiResult cuptiProfilerDisableProfiling(CUpti_Profiler_DisableProfiling_Params* /*params*/) {
-  return step(Stage::measuring, Stage::in_pass);
+  return step(Stage::measuring, Stage::in_pass, [] { session.is_pushed = false; });
 }
 
 CUptiResult cuptiProfilerEndPass(CUpti_Profiler_EndPass_Params* params) {

@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <map>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -20,7 +21,10 @@ struct Instruments {
   bool configured = false;  // SASS metrics
   bool watching = false;
   bool has_used_counters = false;
-  bool knows_code = false;  // as CUPTI, only once a kernel has run while enabled, before any use of counters
+  // As CUPTI, it knows the code that first ran while it was enabled. It learns of earlier code once, if a
+  // kernel runs under it before any use of counters.
+  std::map<const std::string*, bool> knows_code;
+  bool has_caught_up = false;
   std::vector<Finished> kernels;
 };
 Instruments& instruments = *new Instruments;
@@ -46,10 +50,13 @@ std::uint64_t crc_of(const Finished& kernel) {
 
 void inspect_code(const Finished& work) {
   const std::lock_guard lock(instruments.mutex);
-  if (instruments.enabled && !instruments.has_used_counters && work.kernel != nullptr)
-    instruments.knows_code = true;
-  if (instruments.watching && work.kernel != nullptr && !work.cubin->empty())
-    instruments.kernels.push_back(work);
+  if (work.kernel == nullptr) return;
+  instruments.knows_code.try_emplace(work.cubin, instruments.enabled);
+  if (instruments.enabled && !instruments.has_used_counters &&
+      !std::exchange(instruments.has_caught_up, true)) {
+    for (auto& [cubin, is_known] : instruments.knows_code) is_known = true;
+  }
+  if (instruments.watching && !work.cubin->empty()) instruments.kernels.push_back(work);
 }
 
 }  // namespace standin
@@ -94,7 +101,7 @@ CUptiResult cuptiPCSamplingGetData(CUpti_PCSamplingGetDataParams* params) {
   data.totalNumPcs = 0;
   data.nonUsrKernelsTotalSamples = 0;
   for (const Finished& kernel : take_kernels()) {
-    if (!instruments.knows_code) {
+    if (!instruments.knows_code.at(kernel.cubin)) {
       data.nonUsrKernelsTotalSamples += 1000 * kernel.tally.instructions;
       continue;
     }

@@ -37,7 +37,8 @@ void perform(const Launch& launch, Finished& done) { launch.run(done); }
 void perform(const CUDA_MEMSET_NODE_PARAMS& memset, Finished& done) { fill(memset, done); }
 void perform(const CUDA_MEMCPY3D& params, Finished& done) { copy(params, done); }
 void perform(const HostCall& call, Finished& /*done*/) { call.function(call.data); }
-void perform(CUgraph /*child*/, Finished& /*done*/) {}
+template <class Other>
+void perform(const Other& /*nothing*/, Finished& /*done*/) {}
 
 template <class Params>
 void get_params(CUgraphNode node, Params* params) {
@@ -46,8 +47,9 @@ void get_params(CUgraphNode node, Params* params) {
 }
 
 CUgraphNodeType type_of(CUgraphNode node) {
-  return std::array{CU_GRAPH_NODE_TYPE_KERNEL, CU_GRAPH_NODE_TYPE_MEMSET, CU_GRAPH_NODE_TYPE_MEMCPY,
-                    CU_GRAPH_NODE_TYPE_HOST, CU_GRAPH_NODE_TYPE_GRAPH}[node->action.index()];
+  return std::array{CU_GRAPH_NODE_TYPE_KERNEL,    CU_GRAPH_NODE_TYPE_MEMSET,  CU_GRAPH_NODE_TYPE_MEMCPY,
+                    CU_GRAPH_NODE_TYPE_HOST,      CU_GRAPH_NODE_TYPE_GRAPH,   CU_GRAPH_NODE_TYPE_CONDITIONAL,
+                    CU_GRAPH_NODE_TYPE_MEM_ALLOC, CU_GRAPH_NODE_TYPE_MEM_FREE}[node->action.index()];
 }
 
 void announce_new(CUgraphNode node, CUgraphNode original = nullptr) {
@@ -76,6 +78,7 @@ Marks submit(CUstream stream, Action action, std::uint64_t node) {
   if (const auto* child = std::get_if<CUgraph>(&action)) {
     for (CUgraphNode inner : (*child)->nodes) submit(stream, inner->action, inner->number);
   }
+  if (const auto* conditional = std::get_if<Conditional>(&action)) submit(stream, conditional->body);
   const bool is_kernel = std::holds_alternative<Launch>(action);
   Marks marks = enqueue(stream, [node, action = std::move(action),
                                  on_gpu = is_kernel ? take_managed_memory() : nullptr](Finished& done) {
@@ -136,6 +139,29 @@ CUresult cuGraphAddChildGraphNode(CUgraphNode* node, CUgraph graph, const CUgrap
   return QUIET {
     *node = graph->nodes.emplace_back(new CUgraphNode_st{child, {after, after + count}, graph->nodes.size()});
   };
+}
+
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle* handle, CUgraph /*graph*/,
+                                        CUcontext /*context*/, unsigned /*value*/, unsigned /*flags*/) {
+  return QUIET { *handle = 1; };
+}
+
+CUresult cuGraphAddNode_v2(CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
+                           const CUgraphEdgeData* kinds, size_t count, CUgraphNodeParams* params) {
+  return TRACED(cuGraphAddNode_v2, node, graph, after, kinds, count, params) {
+    require(params->type == CU_GRAPH_NODE_TYPE_CONDITIONAL && params->conditional.size == 1);
+    *node = graph->nodes.emplace_back(
+        new CUgraphNode_st{Conditional{new CUgraph_st}, {after, after + count}, graph->nodes.size()});
+    params->conditional.phGraph_out = &std::get<Conditional>((*node)->action).body;
+  };
+}
+
+CUresult cuGraphMemAllocNodeGetParams(CUgraphNode node, CUDA_MEM_ALLOC_NODE_PARAMS* params) {
+  return QUIET { get_params(node, params); };
+}
+
+CUresult cuGraphMemFreeNodeGetParams(CUgraphNode node, CUdeviceptr* address) {
+  return QUIET { *address = std::get<Free>(node->action).address; };
 }
 
 CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph* child) {

@@ -64,6 +64,10 @@ void release_when_idle(Address address) {
   release(address);
 }
 
+Address as_read(Address before_callback, Address after) {
+  return setting("REREADS_PARAMETERS", 1) != 0 ? after : before_callback;
+}
+
 Marks submit_copy(CUstream stream, Address to, Address from, std::size_t size) {
   const Marks marks = submit(stream, CUDA_MEMCPY3D{.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
                                                    .srcDevice = from,
@@ -181,7 +185,10 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
 }
 
 CUresult cuMemAllocAsync(CUdeviceptr* address, size_t size, CUstream stream) {
-  return TRACED(cuMemAllocAsync, address, size, stream) { *address = allocate(size, Place::device); };
+  return TRACED(cuMemAllocAsync, address, size, stream) {
+    *address = allocate(size, Place::device);
+    if (capture_point(stream).graph != nullptr) submit(stream, Allocate{.bytesize = size, .dptr = *address});
+  };
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr* address, size_t size, unsigned flags) {
@@ -197,13 +204,21 @@ CUresult cuMemHostRegister(void* bytes, size_t size, unsigned flags) {
 }
 
 CUresult cuMemFree(CUdeviceptr address) {
-  return TRACED(cuMemFree_v2, address) { release_when_idle(address); };
+  cuMemFree_v2_params params{address};
+  return serve(CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2, "cuMemFree_v2", &params, [&] {
+    if (const Address freed = as_read(address, params.dptr)) release_when_idle(freed);
+  });
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
-  return TRACED(cuMemFreeAsync, address, stream) {
-    enqueue(stream, [address](Finished&) { release(address); });
-  };
+  cuMemFreeAsync_params params{address, stream};
+  return serve(CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync, "cuMemFreeAsync", &params, [&] {
+    if (capture_point(stream).graph != nullptr) {
+      submit(stream, Free{address});
+    } else if (const Address freed = as_read(address, params.dptr)) {
+      enqueue(stream, [freed](Finished&) { release(freed); });
+    }
+  });
 }
 
 CUresult cuMemFreeHost(void* bytes) {
@@ -266,7 +281,7 @@ CUresult cuMemUnmap(CUdeviceptr address, size_t size) {
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** values,
                                 CUdeviceptr address) {
-  return QUIET {
+  return TRACED(cuPointerGetAttributes, count, attributes, values, address) {
     const auto found = find(address);
     for (unsigned index = 0; found && index < count; ++index) {
       const Place place = found->second.place;

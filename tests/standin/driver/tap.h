@@ -20,6 +20,15 @@ struct Tally {
   std::uint64_t host_writes = 0;
   std::uint64_t preemptions = 0;
   std::uint64_t persisting_bytes = 0;  // of its access policy window
+
+  void operator+=(const Tally& more) {
+    blocks += more.blocks;
+    instructions += more.instructions;
+    host_reads += more.host_reads;
+    host_writes += more.host_writes;
+    preemptions += more.preemptions;
+    persisting_bytes += more.persisting_bytes;
+  }
 };
 
 // A kernel, copy or memset that has ended.

@@ -27,6 +27,28 @@ void scramble(void* buffer) {
   }
 }
 
+// Of one conditional node, whose condition holds.
+CUgraph under_condition(CUgraph body) {
+  CUgraph graph = nullptr;
+  CUgraphNode node = nullptr;
+  CUgraphNodeParams params{.type = CU_GRAPH_NODE_TYPE_CONDITIONAL};
+  params.conditional = {.type = CU_GRAPH_COND_TYPE_IF, .size = 1};
+  CHECK(cuDevicePrimaryCtxRetain(&params.conditional.ctx, 0));
+  CHECK(cuGraphCreate(&graph, 0));
+  CHECK(cuGraphConditionalHandleCreate(&params.conditional.handle, graph, params.conditional.ctx, 1,
+                                       CU_GRAPH_COND_ASSIGN_DEFAULT));
+  CHECK(cuGraphAddNode_v2(&node, graph, nullptr, nullptr, 0, &params));
+  CHECK(cuGraphAddChildGraphNode(&node, params.conditional.phGraph_out[0], nullptr, 0, body));
+  return graph;
+}
+
+void ask_about(CUdeviceptr address) {
+  unsigned type = 0;
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  void* value = &type;
+  CHECK(cuPointerGetAttributes(1, &attribute, &value, address));
+}
+
 }  // namespace
 
 Lane::Lane(unsigned number, CUmodule module) : number_(number), module_(module) {
@@ -93,41 +115,64 @@ bool Lane::manage(const Step& step) {
     CHECK(cuMulticastBindAddr(0, 0, shared.address, shared.size, 0));
     return true;
   }
-  if (verb != "new" && verb != "free" && verb != "sync" && verb != "close") return false;
+  if (!std::set<std::string>{"new", "free", "free_twice", "sync", "close"}.contains(verb)) return false;
   const std::lock_guard lock(no_capture);
   if (verb == "new") {
     buffers_.try_emplace(step.at(1), step.at(2), step.size() > 3 ? std::stoul(step[3]) : 400);
   } else if (verb == "free") {
     buffers_.extract(step.at(1)).mapped().free(stream_);
+  } else if (verb == "free_twice") {
+    const auto entry = buffers_.extract(step.at(1));
+    entry.mapped().free(stream_);
+    fold(cuMemFree(entry.mapped().address));
   } else if (verb == "sync") {
     CHECK(cuCtxSynchronize());
   } else {
     CUdeviceptr word = 0;
     CHECK(cuMemAlloc(&word, 4));
     CHECK(cuMemFree(word));
+    ask_about(word);  // kprof has to finish the free first
   }
   return true;
 }
 
-bool Lane::launch(const Step& step) {
-  const std::string& name = step[0];
-  if (!std::set<std::string>{"mix", "stir", "say", "set", "linger", "await"}.contains(name)) return false;
+void Lane::enqueue_kernel(const std::string& name, Job job) {
   CUfunction kernel = nullptr;
   CHECK(cuModuleGetFunction(&kernel, module_, name.c_str()));
+  const unsigned grid = next_grid();
+  std::size_t size = sizeof job;
+  std::array<void*, 1> parameters{&job};
+  std::array<void*, 5> packed{CU_LAUNCH_PARAM_BUFFER_POINTER, &job, CU_LAUNCH_PARAM_BUFFER_SIZE, &size};
+  const CUlaunchConfig config{grid, 1, 1, 32, 1, 1, 0, stream_};
+  if (grids_ % 3 == 0) return CHECK(cuLaunchKernelEx(&config, kernel, parameters.data(), nullptr));
+  CHECK(cuLaunchKernel(kernel, grid, 1, 1, 32, 1, 1, 0, stream_,
+                       grids_ % 3 == 1 ? parameters.data() : nullptr,
+                       grids_ % 3 == 1 ? nullptr : packed.data()));
+}
+
+// Mixes the buffer with a copy of itself, in memory that lives only for that.
+void Lane::use_scratch(Buffer& target) {
+  in_order({&target, &buffer("constants"), &buffer("variables")}, [&] {
+    CUdeviceptr scratch = 0;
+    CHECK(cuMemAllocAsync(&scratch, target.size, stream_));
+    CHECK(cuMemcpyAsync(scratch, target.address, target.size, stream_));
+    const Route own = target.route("direct");
+    enqueue_kernel("mix", {own, {scratch, 0, 0, own.words}, sum_, number_});
+    CHECK(cuMemFreeAsync(scratch, stream_));
+  });
+}
+
+bool Lane::launch(const Step& step) {
+  const std::string& name = step[0];
+  if (name == "scratch") {
+    use_scratch(buffer(step.at(1)));
+    return true;
+  }
+  if (!std::set<std::string>{"mix", "stir", "say", "set", "linger", "await"}.contains(name)) return false;
   const std::string& target = step.at(1);
   const std::string& source = name == "set" || step.size() < 3 ? target : step[2];
-  Job job{route(target), route(source), name == "set" ? std::stoi(step.at(2)) : sum_, number_};
-  const unsigned grid = next_grid();
-  const auto enqueue = [&] {
-    std::size_t size = sizeof job;
-    std::array<void*, 1> parameters{&job};
-    std::array<void*, 5> packed{CU_LAUNCH_PARAM_BUFFER_POINTER, &job, CU_LAUNCH_PARAM_BUFFER_SIZE, &size};
-    const CUlaunchConfig config{grid, 1, 1, 32, 1, 1, 0, stream_};
-    if (grids_ % 3 == 0) return CHECK(cuLaunchKernelEx(&config, kernel, parameters.data(), nullptr));
-    CHECK(cuLaunchKernel(kernel, grid, 1, 1, 32, 1, 1, 0, stream_,
-                         grids_ % 3 == 1 ? parameters.data() : nullptr,
-                         grids_ % 3 == 1 ? nullptr : packed.data()));
-  };
+  const Job job{route(target), route(source), name == "set" ? std::stoi(step.at(2)) : sum_, number_};
+  const auto enqueue = [&] { enqueue_kernel(name, job); };
   // What it waits for cannot come after it.
   if (name == "await") {
     enqueue();
@@ -189,6 +234,7 @@ void Lane::end_capture(const std::string& verb) {
     CHECK(cuGraphAddChildGraphNode(&first_child, graph_, nullptr, 0, captured));
     CHECK(cuGraphAddChildGraphNode(&second_child_, graph_, &first_child, 1, captured));
   }
+  if (verb == "guard") graph_ = under_condition(captured);
   if (executable_ != nullptr) CHECK(cuGraphExecDestroy(executable_));
   CHECK(cuGraphInstantiate(&executable_, graph_, 0));
 }
@@ -216,7 +262,8 @@ bool Lane::use_graph(const Step& step) {
     stream_ = streams_[kCapture];
   } else if (verb == "join") {
     hand_over(kBranch, kCapture);
-  } else if (verb == "instantiate" || verb == "update" || verb == "nest" || verb == "swap") {
+  } else if (verb == "instantiate" || verb == "update" || verb == "nest" || verb == "swap" ||
+             verb == "guard") {
     end_capture(verb);
   } else if (verb == "graph") {
     in_order(in_graph_, [&] { CHECK(cuGraphLaunch(executable_, stream_)); });

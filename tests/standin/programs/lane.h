@@ -24,6 +24,8 @@ class Lane {
  private:
   bool manage(const Step& step);
   bool launch(const Step& step);
+  void enqueue_kernel(const std::string& name, Job job);
+  void use_scratch(Buffer& target);
   bool transfer(const Step& step);
   bool use_graph(const Step& step);
   bool use_host(const Step& step);

@@ -1,4 +1,4 @@
-// The twins of kernels.cu.
+// The twins of kernels.cu and plain.cu.
 
 #include <array>
 #include <atomic>
@@ -41,8 +41,14 @@ std::uint64_t nanoseconds() {
 void linger(Core& core, Job /*job*/) { finish(core, let_time_pass(nanoseconds)); }
 void await(Core& core, Job job) { finish(core, await_flag(core, job, nanoseconds)); }
 
+void count_one(Core& core, Address word) {
+  core.count_instructions(7);
+  core.store(word, core.load<std::uint32_t>(word) + 1);
+}
+
 }  // namespace
 
+STANDIN_TWIN(count_one, count_one);
 STANDIN_TWIN(mix, mix);
 STANDIN_TWIN(stir, mix);
 STANDIN_TWIN(say, say);
