@@ -132,7 +132,9 @@ void Agent::exit(const CUpti_CallbackData& data) {
   const std::unique_lock locked(gate, std::adopt_lock);
   guarded([&] {
     if (!undisturbed) session_.stop_following();
-    (*after)(*static_cast<const CUresult*>(data.functionReturnValue));
+    const CUresult result = *static_cast<const CUresult*>(data.functionReturnValue);
+    (*after)(result);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) session_.own_up_to_withheld_memory();
   });
 }
 
@@ -247,7 +249,13 @@ void Agent::make_way() {
 void Agent::after_nvtx_call() {
   if (!session_.is_in_range() || InAgent::is_set()) return;
   const InAgent in_agent;
-  const std::lock_guard locked(session_.gate);
+  // Another thread may be in a host function, which the gate's holder waits for. The next launch looks again.
+  std::unique_lock locked(session_.gate, std::defer_lock);
+  if (session_.is_range_of_this_thread()) {
+    locked.lock();
+  } else if (!locked.try_lock()) {
+    return;
+  }
   guarded([&] { session_.follow_nvtx(); });
 }
 

@@ -30,6 +30,9 @@ If the program fails, its status is kprof's.
 .B KPROF_CUPTI
 The CUPTI library to use in place of the toolkit's.
 .TP
+.B KPROF_COUNTER_API
+The default of \-\-counter\-api.
+.TP
 .B NO_COLOR
 If it is not empty, nothing is coloured.
 .TP

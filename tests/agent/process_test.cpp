@@ -40,6 +40,8 @@ TEST(Cubin, TellsWhatEachKernelUses) {
 
 TEST(Cubin, DamageIsRefusedOrReadWithinBounds) {
   const wire::Bytes whole = test_cubin();
+  EXPECT_FALSE(launches_from_device(whole));
+  EXPECT_FALSE(launches_from_device(std::span(whole).first(whole.size() / 2)));
   EXPECT_THROW(read_cubin(std::span(whole).first(whole.size() / 2)), Fault);
   EXPECT_TRUE(rc::check([&](const std::vector<std::pair<std::uint16_t, std::uint8_t>>& changes) {
     wire::Bytes damaged = whole;

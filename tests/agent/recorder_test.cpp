@@ -21,6 +21,52 @@ TEST(Recorder, UploadsDownloadsAndUnselectedLaunchesDoNotCloseAWindow) {
   EXPECT_THAT(program.window_sizes, ElementsAre(4, 2));
 }
 
+TEST(Recorder, ANewAllocationCostsNoLookAtTheOthers) {
+  FakeProgram program(64);
+  program.update(program.allocate(1 << 16));
+  const std::uint64_t at_first = program.gpu.bytes_hashed;
+  for (int step = 0; step < 20; ++step) program.update(program.allocate(64));
+  EXPECT_LT(program.gpu.bytes_hashed - at_first, 1U << 16);
+  program.finish();
+  EXPECT_THAT(program.window_sizes, ElementsAre(21));
+}
+
+TEST(Recorder, ADownloadCostsNoLookAtIdleMemoryInAnyPass) {
+  constexpr std::uint64_t kIdle = 1 << 16;
+  const auto hashed = [](std::uint64_t spare, int steps) {
+    FakeProgram program(64);
+    program.gpu.spare = spare;
+    program.gpu.passes = 9;
+    program.allocate(kIdle);
+    const Range data = program.allocate(64);
+    for (int step = 0; step < steps; ++step) {
+      program.update(data);
+      program.recorder.before_download();
+    }
+    program.finish();
+    EXPECT_TRUE(program.skipped.empty());
+    return program.gpu.bytes_hashed;
+  };
+  // Where it is all saved, the real run looks once for each.
+  EXPECT_LT(hashed(1 << 30, 22) - hashed(1 << 30, 2), 21 * kIdle);
+  EXPECT_LT(hashed(kIdle, 22) - hashed(kIdle, 2), kIdle);
+}
+
+TEST(Recorder, AHiddenWriteToWhatALaterLaunchReachesIsFoundAtTheNextDownload) {
+  FakeProgram program;
+  program.gpu.spare = 4096;
+  program.allocate(1 << 14);
+  const Range data = program.allocate(64);
+  const Range other = program.allocate(64);
+  program.launch({.updates = {data}, .pointers = {other.begin}});
+  program.update(data);
+  program.recorder.before_download();
+  program.update(data);
+  program.finish();
+  EXPECT_EQ(program.skipped.at(0).reason, SkipReason::wrote_outside_snapshot);
+  EXPECT_THAT(program.window_sizes, ElementsAre(1));
+}
+
 TEST(Recorder, UnselectedLaunchesCostNoSnapshot) {
   FakeProgram program;
   const Range data = program.allocate(256);

@@ -14,6 +14,7 @@ constexpr std::uint64_t kTicksPerNanosecond = 3;
 CUpti_SubscriberHandle subscriber = nullptr;
 std::atomic<int> launch_calls = 0;
 std::atomic<int> kernels = 0;
+std::atomic<bool> starts_at_launch = false;
 std::atomic<std::uint64_t> latest_end = 0;
 
 std::uint64_t ticks() {
@@ -22,6 +23,7 @@ std::uint64_t ticks() {
 }
 
 void on_call(void* /*data*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/, const void* call) {
+  if (starts_at_launch.exchange(false)) cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   launch_calls += static_cast<const CUpti_CallbackData*>(call)->callbackSite == CUPTI_API_ENTER ? 1 : 0;
 }
 
@@ -61,6 +63,13 @@ extern "C" int guest_stop() {
   const bool is_on_its_clock = latest_end <= ticks() && latest_end > ticks() / 2;
   return launch_calls == kernels && is_on_its_clock ? kernels.load() : -1;
 }
+
+extern "C" int guest_record_calls(int on) {
+  return (on != 0 ? cuptiActivityEnable : cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_DRIVER);
+}
+
+// From within the next launch, as a profiler with a trigger does.
+extern "C" void guest_start_at_launch() { starts_at_launch = true; }
 
 extern "C" void guest_push(const char* name) { nvtxRangePushA(name); }
 extern "C" void guest_pop() { nvtxRangePop(); }

@@ -41,6 +41,20 @@ class Guest(StandInTest):
         timed = {other["grid"][0]: other["timed"] for other in report["other_launches"]}
         self.assertEqual(timed, {1: 3, 2: 0, 3: 1})
 
+    def test_it_may_start_from_within_a_launch(self):
+        between = (
+            "launch(4); guest.guest_start_at_launch(); launch(5); cuda.cuCtxSynchronize(); guest.guest_stop()"
+        )
+        report = self.run_with(["--metrics", BLOCKS, "-s", "3", "-c", "2"], between)
+        self.assertEqual(outcomes(report), ["alone", "cupti_in_use"])
+
+    def test_timing_waits_for_any_of_its_records(self):
+        between = (
+            "guest.guest_record_calls(1); launch(4); cuda.cuCtxSynchronize(); guest.guest_record_calls(0)"
+        )
+        report = self.run_with(["--metrics", "grid_size", "-s", "3", "-c", "2"], between)
+        self.assertEqual(outcomes(report), ["cupti_in_use", "timed"])
+
     def test_it_is_no_error_if_it_hides_no_selected_launch(self):
         self.assertEqual(outcomes(self.run_with(["--metrics", BLOCKS, "-s", "6"], status=0)), ["window"] * 2)
 

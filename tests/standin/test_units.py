@@ -70,12 +70,21 @@ class Ranges(StandInTest):
     def test_skip_and_count_are_of_ranges(self):
         self.assertEqual(self.blocks("-s", "1", "-c", "1"), [17])
 
+    def test_a_program_without_one_is_told_how_to_mark_one(self):
+        _, report = self.profile(["--replay-mode", "app-range"], f"{START} mix:d")
+        self.assertIn("--nvtx-include", by("code", report["messages"])["no_range"]["way_out"])
+
     def test_a_kernel_cannot_be_picked_from_one(self):
         self.assertIn("-k", self.kprof("--replay-mode", "range", "-k", "mix", SCRIPT, status=2).stderr)
 
     def test_a_capture_ends_it_with_a_reason(self):
         steps = f"{START} start mix:d capture mix:e instantiate graph stop"
-        self.check(Script(steps, "--replay-mode app-range", outcomes="capture_in_progress"))
+        report = self.check(Script(steps, "--replay-mode app-range", outcomes="capture_in_progress"))
+        self.assertIn("outside the range", report["messages"][0]["way_out"])
+
+    def test_so_does_the_release_of_its_context(self):
+        _, report = self.profile(["--replay-mode", "app-range"], f"{START} start mix:d release")
+        self.assertIn("its context ended first", report["launches"][0]["explanation"])
 
 
 class Frees(StandInTest):
@@ -85,9 +94,43 @@ class Frees(StandInTest):
         self.check(Script(f"{START} {'new:f:device mix:f free:f ' * 3}", outcomes="alone alone alone"))
 
     def test_held_memory_goes_back_before_an_allocation_would_fail(self):
+        self.system(memory=(1 << 30) + 200_000_000)
+        again = "new:f:device:2000000 mix:d free:f "
+        steps = f"{START} {again * 3} new:all:device:{(1 << 30) + 199_000_000} free:all"
+        self.check(Script(steps, outcomes="alone window window"))
+
+    def test_memory_that_cannot_go_back_is_owned_up_to(self):
         self.system(memory=(1 << 30) + 60_000_000)
-        again = "new:f:device:12000000 mix:d free:f "
-        self.check(Script(f"{START} {again * 100}", "--snapshot-budget 1K"))
+        steps = f"{START} mix:d on:3 await:e new:all:device:{(1 << 30) + 59_000_000}"
+        _, report = self.profile(["--metrics", BLOCKS, "-k", "mix", "--wait-limit", "0.1"], steps)
+        self.assertEqual(by("code", report["messages"])["memory_withheld"]["severity"], "error")
+
+
+class GreenContexts(StandInTest):
+    STEPS = f"{START} mix:d green mix:d fill:e stir:e:d on:0 mix:e"
+    FEWEST = "sm__ctas_launched.min"
+
+    def test_a_launch_is_measured_on_its_own_sms(self):
+        for mode, method in {"kernel": "window", "application": "application"}.items():
+            with self.subTest(mode):
+                options = f"--replay-mode {mode} --metrics {self.FEWEST},sm_count"
+                script = Script(
+                    self.STEPS, options, outcomes=f"{method} green_context green_context {method}"
+                )
+                metrics = [launch["metrics"] for launch in self.check(script)["launches"]]
+                self.assertEqual([own[self.FEWEST]["value"] for own in metrics], [1, 0, 0, 13])
+                self.assertEqual([own["sm_count"]["value"] for own in metrics], [132, 16, 16, 132])
+
+    def test_advice_that_takes_the_whole_gpu_for_granted_is_left_out(self):
+        _, report = self.profile([], self.STEPS)
+        advised = {launch for finding in report["advice"]["findings"] for launch in finding["launches"]}
+        self.assertEqual(advised, {0, 3})
+
+    def test_a_graph_has_a_way_out(self):
+        steps = f"{START} capture {BODY} instantiate green graph"
+        report = self.check(Script(steps, outcomes="graph_not_replayable " * 2))
+        way_out = by("code", report["messages"])["graph_not_replayable"]["way_out"]
+        self.check(Script(steps, " ".join(way_out.split()[:4]), outcomes="green_context"))
 
 
 class Waits(StandInTest):

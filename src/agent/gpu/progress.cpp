@@ -48,7 +48,7 @@ Ticket Progress::mark(CUcontext context, CUstream stream) {
     retire(markers_.front());
     markers_.pop_front();
   }
-  Marker marker{++last_ticket_, context, spare_event(context)};
+  Marker marker{++last_ticket_, context, stream != nullptr ? spare_event(context) : nullptr};
   if (marker.event != nullptr && driver_.cuEventRecord(marker.event, stream) != CUDA_SUCCESS) {
     retire(marker);
     marker.event = nullptr;

@@ -21,7 +21,7 @@ class Progress {
   void add_context(CUcontext context) { contexts_.try_emplace(context); }
   void remove_context(CUcontext context);
 
-  // Call after work was issued to `stream` of `context`.
+  // Call after work was issued to `stream` of `context`. With a null stream, it ends only when all work has.
   Ticket mark(CUcontext context, CUstream stream);
   // Call once for each piece of work whose ticket nobody needs. An event costs as much as a launch, so of a
   // fast stream of work only a part is marked.

@@ -23,7 +23,9 @@ std::optional<Target> Call::target(CUstream stream) const {
     return std::nullopt;
   }
   if (context == nullptr) return std::nullopt;
-  return Target{&session.context(context), stream};
+  CUgreenCtx green = nullptr;
+  if (session.program.has_green_contexts) session.driver.cuStreamGetGreenCtx(stream, &green);
+  return Target{&session.context(context), stream, green};
 }
 
 Context* Call::current_context() const {

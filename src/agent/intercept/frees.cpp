@@ -1,5 +1,7 @@
 // Frees, other than those of the virtual memory API, and the calls that could tell if one was put off.
 
+#include <utility>
+
 #include "agent/intercept/call.h"
 
 namespace kprof::agent {
@@ -42,7 +44,14 @@ unsigned long long buffer_at(const Driver& driver, Address address) {
 }
 
 // Has the call free the null pointer instead. CUPTI does not promise that the driver reads this word again.
-void empty_out(const CUdeviceptr& parameter) { const_cast<CUdeviceptr&>(parameter) = 0; }
+// Other subscribers see the call's end with the real one.
+After empty_out(const CUdeviceptr& parameter, After then) {
+  auto& word = const_cast<CUdeviceptr&>(parameter);
+  return [&word, address = std::exchange(word, 0), then = std::move(then)](CUresult result) {
+    word = address;
+    then(result);
+  };
+}
 
 // Takes a free over with no window open, to see whether the memory survives it.
 After try_holding(const Call& call, Way way, const CUdeviceptr& parameter, Patience patience) {
@@ -56,8 +65,7 @@ After try_holding(const Call& call, Way way, const CUdeviceptr& parameter, Patie
       way == Way::at_once ? session.driver.cuMemFree(0)
                           : session.driver.cuMemFreeAsync(0, call.current_context()->helpers.stream());
   if (buffer == 0 || of_nothing != CUDA_SUCCESS) return released;
-  empty_out(parameter);
-  return [&session, way, region, buffer, released](CUresult result) {
+  return empty_out(parameter, [&session, way, region, buffer, released](CUresult result) {
     if (result != CUDA_SUCCESS) return released(result);
     const bool is_idle = session.wait_idle(Patience::glance);
     if (buffer_at(session.driver, region.range.begin) != buffer) return;
@@ -65,7 +73,7 @@ After try_holding(const Call& call, Way way, const CUdeviceptr& parameter, Patie
     session.space.add(region);
     session.held_frees.add(region.range);
     session.release_held_frees();
-  };
+  });
 }
 
 After free_or_hold(const Call& call, Way way, const CUdeviceptr& parameter) {
@@ -75,18 +83,17 @@ After free_or_hold(const Call& call, Way way, const CUdeviceptr& parameter) {
   const Patience patience = way == Way::at_once ? Patience::blocking : Patience::limit;
   const Region* region = session.space.find(address);
   if (region == nullptr || !region->is_plain || region->range.begin != address || held.holds(address) ||
-      !held.has_room_for(region->range) || held.verdict(way) == Verdict::impossible ||
-      call.current_context() == nullptr || !session.gains_by_holding()) {
+      held.verdict(way) == Verdict::impossible || call.current_context() == nullptr ||
+      !session.may_hold(region->range.size())) {
     return release(call, address, patience);
   }
   if (held.verdict(way) == Verdict::untried) return try_holding(call, way, parameter, patience);
   // Programs count on cudaFree to wait for the GPU.
   if (way == Way::at_once && !session.wait_idle(patience)) return release(call, address, Patience::glance);
   held.add(region->range);
-  empty_out(parameter);
-  return [&held, address](CUresult result) {
+  return empty_out(parameter, [&held, address](CUresult result) {
     if (result != CUDA_SUCCESS) held.forget(address);
-  };
+  });
 }
 
 }  // namespace

@@ -52,7 +52,8 @@ bool may_use_heap(const GraphCopy& graph) {
 bool is_measured_whole(const wire::Settings& settings, const Context& context, const GraphCopy& graph) {
   if (!context.device.strategy->needs().counters) return false;
   if (settings.unit != wire::Unit::graph && graph.obstacle().empty()) return false;
-  if (graph.kernels().empty()) return false;
+  if (graph.kernels().empty() || graph.context() != context.handle || graph.has_other_contexts())
+    return false;
   return settings.unit == wire::Unit::graph || settings.application_replay ||
          graph.obstacle_as_whole().empty();
 }
@@ -135,6 +136,7 @@ class Graphs {
       if (graph.context() != target.context->handle) {
         throw Refusal{wire::SkipReason::graph_not_replayable, "kernels of another context"};
       }
+      if (target.green != nullptr) throw Refusal{wire::SkipReason::graph_not_replayable, "a green context"};
       return GraphReplay{session.driver, [context = target.context] { return context->helpers.stream(); },
                          std::chrono::milliseconds(session.settings.wait_limit_ms)};
     };

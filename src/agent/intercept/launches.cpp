@@ -52,7 +52,7 @@ After launch(const Call& call, CUfunction handle, const CUlaunchConfig& config, 
     if (!copy->obstacle().empty()) throw Refusal{wire::SkipReason::not_replayable, copy->obstacle()};
     Work work{.prints = function->traits.prints};
     work.operations.push_back(
-        {[&session, &context, copy] { copy->issue(session.driver, context.helpers.stream()); }, id});
+        {[&context, copy, green = target->green] { context.repeat(*copy, green); }, id});
     copy->add_pointers(work.pointers);
     return work;
   });

@@ -23,6 +23,11 @@ After may_end_context(const Call& call) {
   };
 }
 
+After end_context(const Call& call) {
+  if (call.session.context_handles().size() == 1) call.session.end_range();
+  return may_end_context(call);
+}
+
 // A limit can reserve any amount of memory, and changes how kernels run.
 After set_limit(const Call& call) {
   call.session.close_windows();
@@ -96,6 +101,11 @@ After create_green_context(const Call& call) {
   return {};
 }
 
+After destroy_green_context(const Call& call, const cuGreenCtxDestroy_params& params) {
+  call.session.remove_green_context(params.hCtx);
+  return {};
+}
+
 constexpr auto load_module = [](const Call& call, const auto& params) {
   return on_success([&cubins = call.session.cubins, module = params.module] { cubins.name_latest(*module); });
 };
@@ -120,11 +130,12 @@ void add_state_handlers(Handlers& handlers) {
       {"cuStreamCreateWithPriority", create_stream},
       {"cuStreamSetAttribute", set_stream_attribute},
       {"cuGreenCtxCreate", create_green_context},
-      {"cuCtxDestroy_v2", may_end_context},
+      KPROF_ON(cuGreenCtxDestroy, destroy_green_context),
+      {"cuCtxDestroy_v2", end_context},
       {"cuDevicePrimaryCtxRelease", may_end_context},
       {"cuDevicePrimaryCtxRelease_v2", may_end_context},
-      {"cuDevicePrimaryCtxReset", may_end_context},
-      {"cuDevicePrimaryCtxReset_v2", may_end_context},
+      {"cuDevicePrimaryCtxReset", end_context},
+      {"cuDevicePrimaryCtxReset_v2", end_context},
       {"cuCtxSetLimit", set_limit},
       {"cuModuleUnload", unload_code},
       {"cuLibraryUnload", unload_code},

@@ -42,6 +42,12 @@ void Submission::begin_record(wire::LaunchId launch, std::uint32_t kernel) {
                       .stream = stream_number(),
                       .thread = this_thread_id(),
                       .graph_launch = graph_launch_};
+  CUdevResource sms{};
+  if (CUgreenCtx green = selected_.target.green;
+      green != nullptr &&
+      session_.driver.cuGreenCtxGetDevResource(green, &sms, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS) {
+    selected_.latest.green_sms = sms.sm.smCount;
+  }
 }
 
 void Submission::send_record() {
@@ -113,9 +119,12 @@ bool Submission::measures_ranges() const {
 }
 
 After Submission::submit_in_range() {
+  session_.follow_nvtx();
   if (!session_.is_in_range()) {
     session_.begin_range_if_due();
     add_whole(wire::Unit::range, "range", {});
+  } else if (!selected_.target.context->in_place.is_in_range()) {
+    session_.withdraw_range({SkipReason::not_replayable, "it has kernels of several contexts"});
   }
   return measure();
 }

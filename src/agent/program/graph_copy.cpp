@@ -120,6 +120,7 @@ void GraphCopy::append_bodies(CUgraphNode node) {
 
 void GraphCopy::take_findings(const GraphCopy& part) {
   has_unlisted_kernels_ = has_unlisted_kernels_ || part.has_unlisted_kernels_;
+  has_other_contexts_ = has_other_contexts_ || part.has_other_contexts_;
   if (!part.obstacle_.empty()) obstacle_ = part.obstacle_;
   conditional_nodes_.insert(conditional_nodes_.end(), part.conditional_nodes_.begin(),
                             part.conditional_nodes_.end());
@@ -204,8 +205,9 @@ GraphNode::Kernel GraphCopy::kernel_from(CUgraphNode node, const CUDA_KERNEL_NOD
     has_unlisted_kernels_ = true;
     return nullptr;
   }
-  if (params.func == nullptr && params.ctx != nullptr && params.ctx != context_.context) {
+  if (params.ctx != nullptr && params.ctx != context_.context) {
     obstacle_ = "kernels of several contexts";
+    has_other_contexts_ = true;
   }
   std::vector<CUlaunchAttribute>& attributes = attributes_[node];
   const CUlaunchConfig config{params.gridDimX,       params.gridDimY,

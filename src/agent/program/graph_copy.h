@@ -44,6 +44,7 @@ class GraphCopy {
   std::string obstacle_as_whole() const;
   // Marks it unreplayable whatever updates follow.
   void lose_track(std::string why) { lost_track_ = std::move(why); }
+  bool has_other_contexts() const { return has_other_contexts_; }
   bool has_unlisted_kernels() const { return has_unlisted_kernels_; }
   const std::vector<Region>& allocations() const { return allocations_; }
   const std::vector<Address>& frees() const { return frees_; }
@@ -74,6 +75,7 @@ class GraphCopy {
   std::map<CUgraphNode, std::vector<CUlaunchAttribute>> attributes_;
   std::string obstacle_;  // to any replay
   bool has_conditions_ = false;
+  bool has_other_contexts_ = false;
   std::string lost_track_;
   bool has_unlisted_kernels_ = false;
   std::vector<Region> allocations_;

@@ -111,7 +111,9 @@ void Recorder::begin_segment(bool has_same_blocks) {
   if (has_same_blocks && saw_only_recorded_ && !is_sealed()) {
     const Snapshot::Blocks covered = snapshot_.covered_blocks();
     if (snapshot_.block_count() - covered.size() > options_.replay.sizes.idle_blocks) {
-      window_.push_back({.start = snapshot_.checkpoint(covered).checkpoint, .follows_on = true});
+      const Snapshot::Changes changes = snapshot_.checkpoint(covered);
+      drop_writers_of(changes.lost);
+      window_.push_back({.start = changes.checkpoint, .follows_on = std::exchange(saw_only_recorded_, true)});
       ++unchecked_before_;
       return;
     }
@@ -263,14 +265,17 @@ bool Recorder::take_unchecked() {
 // Checks the last segments while memory shows their writes and nobody else's.
 Snapshot::Checkpoint Recorder::take_checked_state() {
   const auto [checkpoint, changed, lost] = snapshot_.checkpoint();
-  if (take_unchecked() && !lost.empty()) {
-    surprises_.insert(surprises_.end(), lost.begin(), lost.end());
-    std::ranges::sort(surprises_);
-    surprises_.erase(std::unique(surprises_.begin(), surprises_.end()), surprises_.end());
-    drop_unchecked({SkipReason::wrote_outside_snapshot, "", total_size(lost)});
-  }
+  if (take_unchecked()) drop_writers_of(lost);
   unchecked_before_ = 0;
   return checkpoint;
+}
+
+void Recorder::drop_writers_of(std::span<const Range> lost) {
+  if (lost.empty()) return;
+  surprises_.insert(surprises_.end(), lost.begin(), lost.end());
+  std::ranges::sort(surprises_);
+  surprises_.erase(std::unique(surprises_.begin(), surprises_.end()), surprises_.end());
+  drop_unchecked({SkipReason::wrote_outside_snapshot, "", total_size(lost)});
 }
 
 void Recorder::seal() {

@@ -95,6 +95,7 @@ class Recorder {
   Reach reach_of(const Work& work);
   Coverage coverage_for(const Reach& reach, std::uint64_t room) const;
   Snapshot::Checkpoint take_checked_state();
+  void drop_writers_of(std::span<const Range> lost);
   void seal();
   bool wait_idle(Patience patience);
   void require_idle(const Work& work);

@@ -26,7 +26,8 @@ Context::Context(const Shared& shared, CUcontext cuda_handle, const Device& its_
       instruments(
           {shared.driver, shared.cupti, handle, device.description, helpers, shared.phases, shared.cubins},
           shared.report),
-      in_place(gpu, counters, shared.settings.flush_caches, shared.report) {
+      in_place(gpu, counters, shared.settings.flush_caches, shared.report),
+      driver_(shared.driver) {
   shared.cupti.cuptiGetContextId(handle, &id);
   follow_plan(shared);
 }
@@ -46,20 +47,36 @@ void Context::add_implicit_state(Work& work) const {
   work.uses_hidden_state = gpu.uses_heap() || surfaces.has_hidden_state();
 }
 
+void Context::repeat(const KernelLaunch& kernel, CUgreenCtx green) {
+  if (green == nullptr) return kernel.issue(driver_, helpers.stream());
+  const char* action = "repeating a launch in its green context";
+  CUstream& stream = green_streams_[green];
+  if (stream == nullptr)
+    driver_.check(driver_.cuGreenCtxStreamCreate(&stream, green, CU_STREAM_NON_BLOCKING, 0), action);
+  helpers.synchronize();
+  kernel.issue(driver_, stream);
+  driver_.check(driver_.cuStreamSynchronize(stream), action);
+}
+
+void Context::forget_green_context(CUgreenCtx green) {
+  const auto known = green_streams_.extract(green);
+  if (known && known.mapped() != nullptr) driver_.cuStreamDestroy(known.mapped());
+}
+
 std::uint64_t Context::borrowed_bytes() const {
   return recorder->store().held(Place::device) + helpers.flush_buffer_bytes();
 }
 
-void Context::make_room(std::uint64_t bytes) {
+bool Context::make_room(std::uint64_t bytes) {
   const BlockStore& store = recorder->store();
   const std::uint64_t held = store.held(Place::device);
   const std::uint64_t unused = held - std::min(held, store.taken());
   const std::uint64_t promised = recorder->bytes_promised() - std::min(recorder->bytes_promised(), unused);
   const std::uint64_t spare = helpers.spare_device_bytes();
-  if (spare > promised && spare - promised > bytes) return;
-  if (recorder->release_memory() && !in_place.is_open() && helpers.spare_device_bytes() <= bytes) {
-    helpers.release_flush_buffer();
-  }
+  if (spare > promised && spare - promised > bytes) return true;
+  if (!recorder->release_memory()) return false;
+  if (!in_place.is_open() && helpers.spare_device_bytes() <= bytes) helpers.release_flush_buffer();
+  return true;
 }
 
 }  // namespace kprof::agent

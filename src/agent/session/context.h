@@ -53,10 +53,16 @@ class Context {
   void add_texture(CUtexObject texture, Address memory) { textures_[texture] = memory; }
   void remove_texture(CUtexObject texture) { textures_.erase(texture); }
 
+  // Launches it again after all that was repeated before, and on the SMs of its green context, if it has one.
+  void repeat(const KernelLaunch& kernel, CUgreenCtx green);
+  // Call before it is destroyed.
+  void forget_green_context(CUgreenCtx green);
+
   // Device memory that the agent holds and would give back. Needs no current context.
   std::uint64_t borrowed_bytes() const;
-  // Gives memory back if the application could otherwise not allocate `bytes` more.
-  void make_room(std::uint64_t bytes);
+  // Gives memory back if the application could otherwise not allocate `bytes` more. False if the
+  // GPU stayed too busy for that.
+  bool make_room(std::uint64_t bytes);
 
   CUcontext handle;
   std::uint32_t id = 0;
@@ -70,6 +76,8 @@ class Context {
   InPlace in_place;
 
  private:
+  const Driver& driver_;
+  std::map<CUgreenCtx, CUstream> green_streams_;
   std::map<CUtexObject, Address> textures_;
 };
 

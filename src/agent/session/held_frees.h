@@ -18,7 +18,6 @@ class HeldFrees {
   HeldFrees(const Driver& driver, AddressSpace& space) : driver_(driver), space_(space) {}
 
   Verdict& verdict(Way way) { return verdicts_[static_cast<std::size_t>(way)]; }
-  bool has_room_for(Range range) const { return bytes_ + range.size() <= kMostBytes; }
   bool holds(Address address) const;
   std::uint64_t bytes() const { return bytes_; }
 
@@ -31,9 +30,6 @@ class HeldFrees {
   void release();
 
  private:
-  // Other processes cannot ask for it back.
-  static constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 30;
-
   const Driver& driver_;
   AddressSpace& space_;
   std::map<Address, std::uint64_t> sizes_;

@@ -18,13 +18,8 @@ bool is_known_to_cuda(const Driver& driver, Address address) {
   return driver.cuPointerGetAttributes(1, &attribute, &value, address) == CUDA_SUCCESS && type != 0;
 }
 
-void refuse_unless_measurable(const Session& session, const Target& target) {
+void refuse_during_capture(const Session& session) {
   if (!session.program.capturing_streams.empty()) throw Refusal{SkipReason::capture_in_progress};
-  CUgreenCtx green = nullptr;
-  if (session.program.has_green_contexts &&
-      session.driver.cuStreamGetGreenCtx(target.stream, &green) == CUDA_SUCCESS && green != nullptr) {
-    throw Refusal{SkipReason::not_replayable, "it runs in a green context"};
-  }
 }
 
 void refuse_unless_repeatable(const Session& session, const SelectedKernels& selected,
@@ -65,7 +60,7 @@ class WindowStrategy : public LaunchStrategy {
   Needs needs() const override { return {.progress = true, .snapshots = true, .counters = true}; }
 
   After submit(Session& session, const SelectedKernels& selected) const override {
-    refuse_unless_measurable(session, selected.target);
+    refuse_during_capture(session);
     session.functions.drop_stale_variables();
     Work work = selected.describe();
     work.kernel = session.number_of(selected.kernels.front()->function().name);
@@ -91,7 +86,7 @@ class InPlaceStrategy : public LaunchStrategy {
     const wire::LaunchId launch = selected.launches.front();
     auto turn = session.ask<wire::Turn>(wire::TurnQuery{launch, session.may_wait(target)});
     if (!turn.measure) return session.pass_unrecorded(target);
-    refuse_unless_measurable(session, target);
+    refuse_during_capture(session);
     session.close_windows();
     InPlace& in_place = target.context->in_place;
     if (!in_place.before(launch, selected.unit, session.key_of(target), std::move(turn),
@@ -113,7 +108,9 @@ class CaptureStrategy : public LaunchStrategy {
   After submit(Session& session, const SelectedKernels& selected) const override {
     if (selected.latest.graph_launch != 0)
       throw Refusal{SkipReason::not_replayable, "it is a node of a graph"};
-    refuse_unless_measurable(session, selected.target);
+    if (selected.target.green != nullptr)
+      throw Refusal{SkipReason::not_replayable, "it runs in a green context"};
+    refuse_during_capture(session);
     session.functions.drop_stale_variables();
     refuse_unless_repeatable(session, selected, *selected.kernels.front());
     try {

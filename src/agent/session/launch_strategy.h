@@ -14,7 +14,8 @@ using After = std::function<void(CUresult)>;
 // Where a call's work goes.
 struct Target {
   Context* context = nullptr;
-  CUstream stream = nullptr;  // never the ambiguous null stream
+  CUstream stream = nullptr;   // never the ambiguous null stream
+  CUgreenCtx green = nullptr;  // the part of the context's SMs that the stream has, if not all
 };
 
 // The selected kernels of one call: a launch, or a graph launch. A larger unit is one launch, of all its

@@ -140,6 +140,9 @@ const Device& Session::device(int ordinal) {
 
 void Session::start_timing() {
   if (durations_ == nullptr || durations_->is_started() || is_making_way_) return;
+  // A block has its turn whatever else a guest has left on.
+  is_making_way_ = !serves_blocks && has_guest_any_activity();
+  if (is_making_way_) return;
   displace_guest();
   durations_->start();
 }
@@ -200,13 +203,21 @@ std::vector<CUcontext> Session::context_handles() const {
 }
 
 void Session::remove_context(CUcontext handle) {
-  end_range();
   close_windows();
-  if (auto ended = contexts_.extract(handle)) ended.mapped().instruments.release();
+  if (auto ended = contexts_.extract(handle)) {
+    InPlace& in_place = ended.mapped().in_place;
+    if (in_place.is_open()) in_place.withdraw({wire::SkipReason::not_replayable, "its context ended first"});
+    ended.mapped().instruments.release();
+  }
   progress_.remove_context(handle);
   space.remove_context(handle);
   held_frees.forget_lost();
   functions.forget_code();
+}
+
+void Session::remove_green_context(CUgreenCtx green) {
+  close_windows();
+  for (auto& [handle, context] : contexts_) context.forget_green_context(green);
 }
 
 void Session::remove_surfaces(const void* array) {
@@ -253,7 +264,9 @@ After Session::record(const Target& target, Work work) {
   return follow(
       target,
       [this, target] {
-        target.context->recorder->after(progress_.mark(target.context->handle, target.stream));
+        // With the context current, a default stream is no longer the green context's.
+        CUstream stream = target.green == nullptr ? target.stream : nullptr;
+        target.context->recorder->after(progress_.mark(target.context->handle, stream));
       },
       [&context](const Refusal& why) { context.recorder->withdraw(why); });
 }
@@ -367,8 +380,22 @@ bool Session::wait_idle(Patience patience) try {
 }
 
 // Another context's window could not keep that memory from being released.
-bool Session::gains_by_holding() const {
-  return contexts_.size() == 1 && contexts_.begin()->second.recorder->is_open() && !selector.is_exhausted();
+bool Session::may_hold(std::uint64_t bytes) {
+  // Other processes cannot ask for it back.
+  constexpr std::uint64_t kMostHeld = std::uint64_t{1} << 30;
+  constexpr std::uint64_t kSpareForEach = 8;
+  if (contexts_.size() != 1 || selector.is_exhausted()) return false;
+  Context& only = contexts_.begin()->second;
+  if (!only.recorder->is_open()) return false;
+  const CurrentContext current(driver, only.handle);
+  return held_frees.bytes() + bytes <= std::min(kMostHeld, only.helpers.spare_device_bytes() / kSpareForEach);
+}
+
+void Session::own_up_to_withheld_memory() {
+  if (!was_short_of_room_) return;
+  std::uint64_t bytes = held_frees.bytes();
+  for (const auto& [handle, context] : contexts_) bytes += context.recorder->store().held(Place::device);
+  if (bytes > 0) report(wire::Notice{wire::NoticeKind::memory_withheld, "", bytes});
 }
 
 void Session::release_held_frees() {
@@ -379,6 +406,8 @@ void Session::release_held_frees() {
   const CurrentContext current(driver, contexts_.begin()->first);
   held_frees.release();
 }
+
+bool Session::is_range_of_this_thread() const { return range_thread_ == this_thread_id(); }
 
 void Session::begin_range_if_due() {
   if (selector.is_on() && origins.is_in_selected_ranges(this_thread_id())) range_thread_ = this_thread_id();
@@ -438,11 +467,12 @@ void Session::stop_timing() {
 }
 
 void Session::make_room(std::uint64_t bytes) {
+  was_short_of_room_ = false;
   if (!program.capturing_streams.empty()) return;
   for (auto& [handle, context] : contexts_) {
     if (context.borrowed_bytes() == 0 && !context.recorder->is_open()) continue;
     const CurrentContext current(driver, handle);
-    context.make_room(bytes);
+    if (!context.make_room(bytes)) was_short_of_room_ = true;
   }
   release_held_frees();
 }

@@ -45,6 +45,7 @@ class Session {
   void show_code_to_sampler();
   bool has_seen_context() const { return !devices_.empty(); }
   void remove_context(CUcontext handle);
+  void remove_green_context(CUgreenCtx green);
   // For an array or mipmapped array about to be destroyed.
   void remove_surfaces(const void* array);
 
@@ -89,8 +90,10 @@ class Session {
   void make_room(std::uint64_t bytes);
   static constexpr std::uint64_t kAllOfIt = UINT64_MAX;
   std::uint64_t borrowed_bytes(int device) const;
-  // Whether the open windows would outlast a free, were its memory held.
-  bool gains_by_holding() const;
+  // Call when a call of the application's has run out of memory.
+  void own_up_to_withheld_memory();
+  // Whether the open window would outlast a free of so much, were it held, and the GPU can spare that.
+  bool may_hold(std::uint64_t bytes);
   // Whether all work ends in time, and without a fault.
   bool wait_idle(Patience patience);
   // Does nothing while a window is open or the GPU busy.
@@ -99,6 +102,7 @@ class Session {
   // With wire::Unit::range. One begins at its first launch, and ends when profiling stops or that launch's
   // thread leaves the selected NVTX ranges.
   bool is_in_range() const { return range_thread_ != 0; }  // thread-safe
+  bool is_range_of_this_thread() const;                    // the same
   void begin_range_if_due();
   void follow_nvtx();
   void end_range();
@@ -178,6 +182,7 @@ class Session {
   bool has_shown_code_ = false;
   bool has_replayed_ = false;
   bool is_making_way_ = false;
+  bool was_short_of_room_ = false;  // at the latest make_room()
   std::atomic<pid_t> range_thread_ = 0;
   std::unordered_map<std::string, std::uint32_t> kernel_numbers_;
 };

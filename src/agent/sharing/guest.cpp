@@ -6,6 +6,7 @@
 #include <chrono>
 #include <filesystem>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "agent/host/imports.h"
@@ -25,6 +26,7 @@ struct Guest {
   CUpti_BuffersCallbackCompleteFunc take_buffer = nullptr;
   CUpti_TimestampCallbackFunc clock = nullptr;
   bool is_displaced = false;
+  std::set<CUpti_ActivityKind> kinds;
   std::atomic<std::uint64_t> timed_kinds = 0;  // a bit for each kind of GPU work that it records
 };
 Guest* guest = nullptr;
@@ -84,6 +86,7 @@ CUptiResult enable_activity(CUpti_ActivityKind kind) {
       guest->cupti.cuptiActivityRegisterCallbacks(guest->give_buffer, guest->take_buffer);
   }
   const CUptiResult result = guest->cupti.cuptiActivityEnable(kind);
+  if (result == CUPTI_SUCCESS) guest->kinds.insert(kind);
   if (result != CUPTI_SUCCESS) guest->timed_kinds &= earlier | ~bit_of(kind);
   return result;
 }
@@ -92,15 +95,17 @@ CUptiResult enable_activity(CUpti_ActivityKind kind) {
 CUptiResult disable_activity(CUpti_ActivityKind kind) {
   const std::lock_guard lock(guest->mutex);
   const CUptiResult result = guest->is_displaced ? CUPTI_SUCCESS : guest->cupti.cuptiActivityDisable(kind);
+  guest->kinds.erase(kind);
   guest->timed_kinds &= ~bit_of(kind);
   return result;
 }
 
 CUptiResult finalize() {
   guest->cupti.cuptiUnsubscribe(nullptr);
-  for (const CUpti_ActivityKind kind : kKindsOfWork) {
-    if ((guest->timed_kinds & bit_of(kind)) != 0) disable_activity(kind);
-  }
+  std::unique_lock lock(guest->mutex);
+  const std::set<CUpti_ActivityKind> enabled = guest->kinds;
+  lock.unlock();
+  std::ranges::for_each(enabled, disable_activity);
   return CUPTI_SUCCESS;
 }
 
@@ -157,6 +162,12 @@ void* function_for_guest(const char* name, const void* real) {
 }
 
 bool is_guest_recording() { return guest != nullptr && guest->timed_kinds != 0; }
+
+bool has_guest_any_activity() {
+  if (guest == nullptr) return false;
+  const std::lock_guard lock(guest->mutex);
+  return !guest->kinds.empty();
+}
 
 void displace_guest() {
   if (guest == nullptr) return;

@@ -20,8 +20,9 @@ void admit_guests();
 // What a guest is to call in place of `real`. Null if that belongs to another CUPTI than the agent's.
 void* function_for_guest(const char* name, const void* real);
 
-// These two do nothing where no guest is expected.
-bool is_guest_recording();
+// These three do nothing where no guest is expected.
+bool is_guest_recording();      // GPU work
+bool has_guest_any_activity();  // for which it needs CUPTI's buffers
 // Call before the agent records activities. The guest's clock and buffers come back as it starts again.
 void displace_guest();
 

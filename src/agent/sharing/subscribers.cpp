@@ -42,7 +42,11 @@ void pass_on(void* /*data*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, c
   if (call > sharing->latest_call.load(std::memory_order_relaxed))
     sharing->latest_call.store(call, std::memory_order_relaxed);
   const unsigned seats = sharing->wanted[domain][id].load(std::memory_order_acquire);
-  for (std::size_t seat = 0; seat < kSeats; ++seat) {
+  // A guest sees each call as the application made it, and before the agent holds anything up for it.
+  const bool is_entry =
+      is_call && static_cast<const CUpti_CallbackData*>(details)->callbackSite == CUPTI_API_ENTER;
+  for (std::size_t turn = 0; turn < kSeats; ++turn) {
+    const std::size_t seat = is_entry ? (turn + kSeats - 1) % kSeats : turn;
     const Subscriber* subscriber = (seats >> seat & 1) != 0 ? sharing->places[seat].load() : nullptr;
     if (subscriber != nullptr) subscriber->callback(subscriber->data, domain, id, details);
   }

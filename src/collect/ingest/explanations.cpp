@@ -66,11 +66,10 @@ Message init_failed(const std::string& result) {
                "Check that nvidia-smi works, and that the program runs without kprof.");
 }
 
-// Application replay measures no single kernel of a graph and no green context, and may be what has just
-// failed.
+// Application replay measures no single kernel of a graph, and may be what has just failed.
 const std::string& without_replay(const wire::Skipped& skipped, const wire::Settings& settings,
                                   bool in_graph) {
-  if (contains(skipped.detail, "green context") || contains(skipped.detail, "process was exiting"))
+  if (contains(skipped.detail, "process was exiting") || contains(skipped.detail, "kernels of"))
     return kInOwnRun;
   if (in_graph && !settings.capture && !(settings.application_replay && settings.unit != wire::Unit::kernel))
     return kWholeGraph;
@@ -135,7 +134,9 @@ Message explain(const wire::Skipped& skipped, const wire::Settings& settings, bo
       return warning(
           "capture_in_progress",
           "a stream was being captured into a graph, which a replay would break" + detail,
-          "Synchronise before the capture starts, or use --window 1 to measure each launch at once.");
+          settings.unit == wire::Unit::range
+              ? "Capture the graph outside the range."
+              : "Synchronise before the capture starts, or use --window 1 to measure each launch at once.");
     case graph_not_replayable:
       return warning("graph_not_replayable", "its graph cannot be replayed" + detail, otherwise);
     case not_replayable:
@@ -229,6 +230,12 @@ Message explain(const wire::Notice& notice, const wire::Hello& process) {
                   " has code that launches kernels or graphs from the device. CUPTI does not trace those, so "
                   "they are missing here",
               "A profile, without trace or top, counts a child kernel's work in its parent's."};
+    case memory_withheld:
+      return error(
+          "memory_withheld",
+          "an allocation of " + name + " failed while kprof held " + format_bytes(notice.bytes) +
+              " of the GPU's memory, which it can give back only once the GPU is idle",
+          "If the GPU's work is merely long, raise --wait-limit SECONDS. Otherwise:\n" + kWithoutReplay);
     case range_on_other_thread:
       return {Severity::warning, "range_on_other_thread",
               notice.detail +

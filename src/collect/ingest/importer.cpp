@@ -292,7 +292,8 @@ void Importer::add_tallies() {
 void Importer::settle_measured(wire::LaunchId id) {
   Pending& pending = pending_.at(id);
   if (devices_.at(pending.launch.device).shows_source()) pending.measurement.source = source_totals(pending);
-  settle(id, {code_of(pending.method.value_or(wire::Method::window)), pending.passes});
+  const char* method = code_of(pending.method.value_or(wire::Method::window));
+  settle(id, {pending.launch.green_sms != 0 ? wire::kInGreenContext : method, pending.passes});
 }
 
 source::Totals Importer::source_totals(Pending& pending) {

@@ -163,6 +163,11 @@ Message MessageLog::explain_no_launches() const {
     return warning("no_launches", "the application started CUDA but launched no kernel",
                    "Check that it reaches its GPU code, and the errors that its CUDA calls return.");
   }
+  if (totals_.launches_while_on == 0 && job_.settings.unit == wire::Unit::range) {
+    return warning("no_range", "no kernel was launched within a range" + seen,
+                   "Put cudaProfilerStart() and cudaProfilerStop() around one, or name an NVTX range with "
+                   "--nvtx-include.");
+  }
   if (totals_.launches_while_on == 0 && !totals_.profiler_started && !job_.settings.profile_from_start) {
     return warning(
         "profiler_never_started",

@@ -45,6 +45,8 @@
   X(cuGraphMemcpyNodeGetParams) \
   X(cuGraphMemsetNodeGetParams) \
   X(cuGraphNodeGetType) \
+  X(cuGreenCtxGetDevResource) \
+  X(cuGreenCtxStreamCreate) \
   X(cuInit) \
   X(cuKernelGetFunction) \
   X(cuKernelGetName) \

@@ -30,7 +30,7 @@ constexpr auto last_of(SkipReason /*type*/) { return SkipReason::other_profiler;
 constexpr auto last_of(Unit /*type*/) { return Unit::range; }
 constexpr auto last_of(CounterApi /*type*/) { return CounterApi::range; }
 constexpr auto last_of(Instrument /*type*/) { return Instrument::patches; }
-constexpr auto last_of(NoticeKind /*type*/) { return NoticeKind::device_launches; }
+constexpr auto last_of(NoticeKind /*type*/) { return NoticeKind::memory_withheld; }
 constexpr auto last_of(TurnStyle /*type*/) { return TurnStyle::pushed; }
 
 template <class T>

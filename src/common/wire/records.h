@@ -233,11 +233,12 @@ struct Launch {
   StackId stack = 0;
   std::uint64_t argument_bytes = 0;  // in the allocations that its arguments point into
   bool by_triton = false;
-  bool from_library = false;  // not sent: kprof tells it from the kernel's name
+  std::uint32_t green_sms = 0;  // those of its green context; 0 outside one
+  bool from_library = false;    // not sent: kprof tells it from the kernel's name
   KPROF_FIELDS(id, kernel, device, context, stream, thread, grid, block, cluster, registers_per_thread,
                static_shared_bytes, dynamic_shared_bytes, local_bytes_per_thread, max_threads_per_block,
                max_dynamic_shared_bytes, shared_carveout, driver_blocks_per_sm, cooperative, graph_launch,
-               scope, stack, by_triton, argument_bytes)
+               scope, stack, by_triton, argument_bytes, green_sms)
 };
 
 // Asks what to collect from a launch that is about to run.
@@ -275,6 +276,9 @@ enum class Method : std::uint8_t {
   cupti_checkpoint,   // alone, from CUPTI's checkpoint, because the agent cannot see some of its state
   application_range,  // as application, with TurnStyle::pushed
 };
+
+// What a report gives as the method of a launch that had only a part of the GPU.
+inline constexpr const char* kInGreenContext = "green_context";
 
 // One config's counters. Launches are measured once every config of the plan has arrived complete.
 struct Counters {
@@ -338,6 +342,7 @@ enum class NoticeKind : std::uint8_t {
   pageable_unwatched,     // kernels can use plain host memory, which an audit may not see
   gpu_shared,             // other processes use the GPU; detail: its name
   device_launches,        // a traced program has code that launches from the device
+  memory_withheld,        // an allocation failed while the agent could not give its memory back; bytes: that
 };
 
 struct Notice {

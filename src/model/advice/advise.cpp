@@ -65,9 +65,9 @@ class Adviser {
   bool has_work() const { return std::ranges::any_of(trials_, &Trial::selected); }
 
   std::vector<store::Finding> examine(const store::Launch& launch) {
-    if (wire::is_whole(launch.grid, launch.block)) {
+    if (wire::is_whole(launch.grid, launch.block) || launch.outcome.method == wire::kInGreenContext) {
       for (Trial& trial : trials_) {
-        if (trial.obstacle.empty()) trial.obstacle = "it is for single kernels";
+        if (trial.obstacle.empty()) trial.obstacle = "it is for a single kernel that has the whole GPU";
       }
       return {};
     }

@@ -27,6 +27,11 @@ Value value_or(Maybe number, const char* reason) {
 
 Maybe attribute(Facts facts, int which) { return device_attribute(facts.device, which); }
 
+Maybe sms_of(Facts facts) {
+  if (facts.launch.green_sms != 0) return facts.launch.green_sms;
+  return attribute(facts, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+}
+
 template <class Field>
 auto of_launch(Field wire::Launch::* field) {
   return [field](Facts facts) -> Value { return static_cast<double>(facts.launch.*field); };
@@ -148,13 +153,12 @@ void add_occupancy(Table& table) {
                attribute(facts, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR).value_or(0);
       }),
       Type::real};
-  table["launch__waves_per_multiprocessor"] = {
-      "", "The grid's blocks over those that the GPU holds at once.",
-      of_resident_blocks([](Facts facts, int blocks) {
-        return volume(facts.launch.grid) /
-               (blocks * attribute(facts, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT).value_or(0));
-      }),
-      Type::real};
+  table["launch__waves_per_multiprocessor"] = {"", "The grid's blocks over those that the GPU holds at once.",
+                                               of_resident_blocks([](Facts facts, int blocks) {
+                                                 return volume(facts.launch.grid) /
+                                                        (blocks * sms_of(facts).value_or(0));
+                                               }),
+                                               Type::real};
 }
 
 void keep_to_single_kernels(Table& table) {
@@ -170,8 +174,11 @@ void add_place(Table& table) {
   table["launch__context_id"] = {"", "The launch's context.", of_launch(&wire::Launch::context)};
   table["launch__device_id"] = {"", "The launch's device.", of_launch(&wire::Launch::device)};
   table["launch__stream_id"] = {"", "The launch's stream.", of_launch(&wire::Launch::stream)};
-  table["launch__sm_count"] = {"SM", "SMs of the device.",
-                               of_device(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
+  table["launch__sm_count"] = {"SM", "SMs of the device, or of the launch's green context.",
+                               [](Facts facts) { return value_or(sms_of(facts), kNoAttribute); }};
+  table["launch__uses_green_context"] = {"", "1 for a launch in a green context.", [](Facts facts) -> Value {
+                                           return facts.launch.green_sms != 0 ? 1.0 : 0.0;
+                                         }};
 }
 
 void add_device(Table& table) {
@@ -253,7 +260,6 @@ void add_unrecorded(Table& table) {
                            "tpc_count",
                            "tpc_enabled",
                            "uses_cdp",
-                           "uses_green_context",
                            "uses_mps",
                            "uses_nvlink_centric_scheduling",
                            "uses_vgpu"}) {

@@ -77,8 +77,9 @@ Reading read(const Metrics& metrics, const store::Launch& launch, const store::V
   const auto number = [&](std::string_view name) { return metrics.number(values, name); };
   const double blocks = static_cast<double>(launch.grid[0]) * launch.grid[1] * launch.grid[2];
   const bool has_grid = !wire::is_whole(launch.grid, launch.block);
-  const std::optional<Verdict> verdict =
-      judge(number, {ns, blocks, has_grid ? number("sm_count").value_or(0) : 0});
+  std::optional<Verdict> verdict;
+  if (launch.outcome.method != wire::kInGreenContext)
+    verdict = judge(number, {ns, blocks, has_grid ? number("sm_count").value_or(0) : 0});
   for (Figure& figure : figures) figure.value = number(figure.name);
   if (std::ranges::none_of(figures, [](const Figure& figure) { return figure.value.has_value(); }))
     return {verdict, {}, {"no_counters", "the section speed-of-light was not measured"}};

@@ -108,7 +108,9 @@ std::string describe_method(const std::string& method) {
   if (method == "alone") return "replayed alone";
   if (method == "cupti_checkpoint") return "replayed from CUPTI's checkpoint";
   if (method == "application") return "measured by application replay";
-  if (method == "application_range") return "measured by application replay, with its wait for the program";
+  if (method == "application_range") return "measured by application replay, with whatever it waited for";
+  if (method == wire::kInGreenContext)
+    return "in a green context (percentages of a peak are of the whole GPU)";
   if (method == "timed") return "timed in the application's own run";
   return method;
 }

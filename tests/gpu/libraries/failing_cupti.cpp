@@ -3,6 +3,7 @@
 // function is found.
 
 #include <cupti_profiler_target.h>
+#include <cupti_range_profiler.h>
 #include <cupti_target.h>
 
 #include <cstdlib>
@@ -32,6 +33,11 @@ CUptiResult counter_access(int earlier_calls) {
   return fails_with("busy") ? CUPTI_ERROR_HARDWARE_BUSY : CUPTI_SUCCESS;
 }
 
+CUptiResult session_access() {
+  static int calls = 0;
+  return fails_with("busy_sessions") ? CUPTI_ERROR_HARDWARE_BUSY : counter_access(calls++);
+}
+
 }  // namespace
 
 EXPORTED CUptiResult
@@ -42,9 +48,7 @@ cuptiProfilerGetCounterAvailability(CUpti_Profiler_GetCounterAvailability_Params
 }
 
 EXPORTED CUptiResult cuptiProfilerBeginSession(CUpti_Profiler_BeginSession_Params* params) {
-  static int calls = 0;
-  const CUptiResult access =
-      fails_with("busy_sessions") ? CUPTI_ERROR_HARDWARE_BUSY : counter_access(calls++);
+  const CUptiResult access = session_access();
   return access != CUPTI_SUCCESS ? access : CALL_REAL(cuptiProfilerBeginSession, params);
 }
 
@@ -56,6 +60,22 @@ EXPORTED CUptiResult cuptiProfilerEndPass(CUpti_Profiler_EndPass_Params* params)
 EXPORTED CUptiResult cuptiProfilerFlushCounterData(CUpti_Profiler_FlushCounterData_Params* params) {
   const CUptiResult result = CALL_REAL(cuptiProfilerFlushCounterData, params);
   if (fails_with("dropped_ranges")) params->numRangesDropped = 1;
+  return result;
+}
+
+EXPORTED CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params* params) {
+  const CUptiResult access = session_access();
+  return access != CUPTI_SUCCESS ? access : CALL_REAL(cuptiRangeProfilerEnable, params);
+}
+
+EXPORTED CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params* params) {
+  const CUptiResult result = CALL_REAL(cuptiRangeProfilerStop, params);
+  return fails_with("end_pass") ? CUPTI_ERROR_UNKNOWN : result;
+}
+
+EXPORTED CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params* params) {
+  const CUptiResult result = CALL_REAL(cuptiRangeProfilerDecodeData, params);
+  if (fails_with("dropped_ranges")) params->numOfRangeDropped = 1;
   return result;
 }
 

@@ -181,6 +181,35 @@ static void two_contexts() {
   primary_cells.verify();
 }
 
+// The same grid on all SMs, and then on 16: in a stream of a green context, and in its default one.
+static void green_context() {
+  constexpr unsigned kBlocks = 1600;
+  DeviceCells cells;
+  CUdevResource all{}, part{};
+  unsigned parts = 1;
+  CUdevResourceDesc description = nullptr;
+  CUgreenCtx green = nullptr;
+  CUcontext as_context = nullptr;
+  CUstream stream = nullptr;
+  CHECK(cuDeviceGetDevResource(0, &all, CU_DEV_RESOURCE_TYPE_SM));
+  CHECK(cuDevSmResourceSplitByCount(&part, &parts, &all, nullptr, 0, 16));
+  CHECK(cuDevResourceGenerateDesc(&description, &part, 1));
+  CHECK(cuGreenCtxCreate(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+  CHECK(cuGreenCtxStreamCreate(&stream, green, CU_STREAM_NON_BLOCKING, 0));
+  CHECK(cuCtxFromGreenCtx(&as_context, green));
+  for (CUstream each : {CUstream{}, stream}) {
+    cells.step(shape(kBlocks, kThreads, each));
+    CHECK(cudaStreamSynchronize(each));
+  }
+  CHECK(cuCtxPushCurrent(as_context));
+  cells.step(shape(kBlocks, kThreads, nullptr));
+  CHECK(cudaStreamSynchronize(nullptr));
+  CHECK(cuCtxPopCurrent(nullptr));
+  CHECK(cuStreamDestroy(stream));
+  CHECK(cuGreenCtxDestroy(green));
+  cells.verify();
+}
+
 static void two_devices() {
   Cells cells[2];
   for (int turn = 0; turn < 4; ++turn) {
@@ -196,9 +225,10 @@ static void two_devices() {
 }
 
 int main(int argc, char** argv) {
-  return run_scenarios(argc, argv,
-                       {SCENARIO(streams_with_events), SCENARIO(destroyed_stream), SCENARIO(threads),
-                        SCENARIO(per_thread_stream), SCENARIO(timing_events), SCENARIO(cooperative),
-                        SCENARIO(function_attribute_change), SCENARIO(large_argument),
-                        SCENARIO(refused_launch), SCENARIO(two_contexts), SCENARIO(two_devices)});
+  return run_scenarios(
+      argc, argv,
+      {SCENARIO(streams_with_events), SCENARIO(destroyed_stream), SCENARIO(threads),
+       SCENARIO(per_thread_stream), SCENARIO(timing_events), SCENARIO(cooperative),
+       SCENARIO(function_attribute_change), SCENARIO(large_argument), SCENARIO(refused_launch),
+       SCENARIO(two_contexts), SCENARIO(green_context), SCENARIO(two_devices)});
 }

@@ -3,7 +3,7 @@
 import re
 
 from suite.harness import MEASURED, MULTI_PASS, EveryMode, GpuTest, Mode, Stage
-from suite.run import name_of
+from suite.run import name_of, value_of
 from suite.scenarios import Scenario, Scenarios, all_measured
 
 SHORT_WAIT = ("--wait-limit", "0.4")
@@ -42,6 +42,9 @@ class DeviceLaunch(Scenarios, GpuTest):
     program = "device_launch"
     scenarios = (Scenario("child_grid", launches=3, launches_from_device=True),)
 
+    def test_a_trace_says_that_children_are_missing(self):
+        self.expect_message(self.trace([], self.command(self.program, "child_grid")), "device_launches")
+
 
 class HostMemory(Scenarios, GpuTest):
     program = "host_memory"
@@ -66,6 +69,20 @@ class Launches(Scenarios, GpuTest):
         ),
         Scenario("refused_launch", {"refused": {"launch_failed"}}),
     )  # fmt: skip
+
+
+class GreenContext(GpuTest):
+    def test_a_launch_is_replayed_on_its_own_sms(self):
+        metrics = ["sm__ctas_launched.sum", "sm__ctas_launched.max", "sm_count"]
+        run = self.profile(["--metrics", ",".join(metrics)], self.command("launches", "green_context"))
+        self.expect_exit(run)
+        methods = [launch["method"] for launch in run.launches]
+        self.assertEqual(methods, ["window", "green_context", "green_context"], run.said())
+        self.expect_own_counters(run.launches)
+        for launch in run.launches:
+            blocks, most, sms = (value_of(launch, metric) for metric in metrics)
+            self.expect_equal(sms == 16, launch["method"] == "green_context", "having 16 SMs")
+            self.expect(most * sms >= blocks, f"none of {sms} SMs ran more than {most} of {blocks} blocks")
 
 
 class HopperLaunches(Scenarios, GpuTest):

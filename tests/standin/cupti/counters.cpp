@@ -87,8 +87,10 @@ void add_pass_to_image() {
 // A kernel that did not do the same in every pass has no values.
 double value_of(std::string_view counter, const Range& range) {
   const auto has = [&](std::string_view part) { return counter.find(part) != std::string_view::npos; };
-  const auto [blocks, instructions, host_reads, host_writes, preemptions, persisting_bytes] = range.tally;
+  const auto [blocks, instructions, host_reads, host_writes, preemptions, persisting_bytes, spares_sms] =
+      range.tally;
   if (!range.passes_agree || setting("NO_VALUES", 0) != 0) return std::nan("");
+  if (has("ctas_launched.min") && spares_sms) return 0;
   if (has("ctas_launched")) return static_cast<double>(blocks);
   if (has("evict_last")) return static_cast<double>(persisting_bytes);
   if (has("ctas_restored")) return static_cast<double>(preemptions);

@@ -106,6 +106,7 @@ void Launch::run(Finished& done) const {
   done.threads = threads;
   done.tally.blocks = blocks;
   done.tally.persisting_bytes = persisting_bytes;
+  done.tally.spares_sms = spares_sms;
   if (tap().began) tap().began(done);
   RunningKernel core(function->module, done.tally);
   const auto start = std::chrono::steady_clock::now();
@@ -193,6 +194,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                 stream, parameters, extra) {
     Launch launch(function, grid_x, block_x, parameters, extra);
     launch.persisting_bytes = window_of(stream).num_bytes;
+    launch.spares_sms = green_context_of(stream) != nullptr;
     submit(stream, std::move(launch));
   };
 }
@@ -202,6 +204,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
   return TRACED(cuLaunchKernelEx, config, function, parameters, extra) {
     Launch launch(function, config->gridDimX, config->blockDimX, parameters, extra);
     launch.persisting_bytes = window_of(config->hStream).num_bytes;
+    launch.spares_sms = green_context_of(config->hStream) != nullptr;
     for (const CUlaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
       if (attribute.id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW)
         launch.persisting_bytes = attribute.value.accessPolicyWindow.num_bytes;

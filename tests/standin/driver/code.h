@@ -15,6 +15,7 @@ struct Launch {
   unsigned blocks;
   unsigned threads;
   std::size_t persisting_bytes = 0;
+  bool spares_sms = false;
   std::vector<std::uint8_t> arguments;
 };
 

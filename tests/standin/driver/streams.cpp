@@ -23,6 +23,7 @@ struct CUstream_st {
   std::condition_variable filled;
   standin::Marks last;
   CUaccessPolicyWindow window{};
+  CUgreenCtx green = nullptr;
 };
 
 namespace standin {
@@ -132,6 +133,8 @@ void wait_for(const Marks& marks) {
 std::uint32_t number_of(CUstream stream) { return resolve(stream)->number; }
 
 CUaccessPolicyWindow& window_of(CUstream stream) { return resolve(stream)->window; }
+
+CUgreenCtx& green_context_of(CUstream stream) { return resolve(stream)->green; }
 
 }  // namespace standin
 

@@ -17,5 +17,6 @@ Marks all_work();
 void wait_for(const Marks& marks);
 std::uint32_t number_of(CUstream stream);
 CUaccessPolicyWindow& window_of(CUstream stream);
+CUgreenCtx& green_context_of(CUstream stream);
 
 }  // namespace standin

@@ -20,6 +20,7 @@ struct Tally {
   std::uint64_t host_writes = 0;
   std::uint64_t preemptions = 0;
   std::uint64_t persisting_bytes = 0;  // of its access policy window
+  bool spares_sms = false;             // it ran in a green context
 
   void operator+=(const Tally& more) {
     blocks += more.blocks;
@@ -28,6 +29,7 @@ struct Tally {
     host_writes += more.host_writes;
     preemptions += more.preemptions;
     persisting_bytes += more.persisting_bytes;
+    spares_sms = spares_sms || more.spares_sms;
   }
 };
 

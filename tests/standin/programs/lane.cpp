@@ -42,6 +42,22 @@ CUgraph under_condition(CUgraph body) {
   return graph;
 }
 
+// Of 16 SMs.
+CUstream green_stream() {
+  CUdevResource all{};
+  CUdevResource part{};
+  unsigned parts = 1;
+  CUdevResourceDesc description = nullptr;
+  CUgreenCtx green = nullptr;
+  CUstream stream = nullptr;
+  CHECK(cuDeviceGetDevResource(0, &all, CU_DEV_RESOURCE_TYPE_SM));
+  CHECK(cuDevSmResourceSplitByCount(&part, &parts, &all, nullptr, 0, 16));
+  CHECK(cuDevResourceGenerateDesc(&description, &part, 1));
+  CHECK(cuGreenCtxCreate(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+  CHECK(cuGreenCtxStreamCreate(&stream, green, CU_STREAM_NON_BLOCKING, 0));
+  return stream;
+}
+
 void ask_about(CUdeviceptr address) {
   unsigned type = 0;
   CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
@@ -100,6 +116,10 @@ bool Lane::manage(const Step& step) {
   const std::string& verb = step[0];
   if (verb == "on") {
     stream_ = streams_.at(std::stoul(step.at(1)));
+    return true;
+  }
+  if (verb == "green") {
+    stream_ = green_stream();
     return true;
   }
   if (verb == "persist") {
