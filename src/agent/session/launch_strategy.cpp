@@ -18,6 +18,15 @@ bool is_known_to_cuda(const Driver& driver, Address address) {
   return driver.cuPointerGetAttributes(1, &attribute, &value, address) == CUDA_SUCCESS && type != 0;
 }
 
+// A pointer just past an allocation marks the end of a range, and one just before it counts from 1.
+bool is_at_known_memory(const Session& session, const SelectedKernels& selected, Address pointer) {
+  constexpr Address kLargestElement = 16;
+  const Range around{pointer - 1, pointer + kLargestElement + 1};
+  const auto touches = [&](const Region& own) { return !own.range.clipped_to(around).empty(); };
+  return session.space.find(pointer) != nullptr || !session.space.overlapping(around).empty() ||
+         std::ranges::any_of(selected.own_memory, touches);
+}
+
 void refuse_during_capture(const Session& session) {
   if (!session.program.capturing_streams.empty()) throw Refusal{SkipReason::capture_in_progress};
 }
@@ -37,14 +46,7 @@ void refuse_unless_repeatable(const Session& session, const SelectedKernels& sel
   const bool reaches_pageable =
       target.context->device.description.attributes[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS] != 0;
   for (const Address pointer : kernel.likely_pointers()) {
-    // A pointer just past an allocation marks the end of a range.
-    const auto is_near = [&](const Region& own) {
-      return own.range.begin <= pointer && pointer <= own.range.end;
-    };
-    if (pointer < kLowestLikelyAddress || session.space.find(pointer) != nullptr ||
-        session.space.find(pointer - 1) != nullptr || std::ranges::any_of(selected.own_memory, is_near)) {
-      continue;
-    }
+    if (pointer < kLowestLikelyAddress || is_at_known_memory(session, selected, pointer)) continue;
     if (is_known_to_cuda(session.driver, pointer)) {
       throw Refusal{SkipReason::not_replayable, "it is passed memory whose allocation kprof did not see"};
     }

@@ -52,7 +52,7 @@ class TopTriton(Top):
             line = Path(row["python"]["file"]).read_text().splitlines()[row["python"]["line"] - 1]
             self.expect(text in line, f"{name} is said to come from {line}")
             self.expect_equal(row["bound"], bound, f"the bound of {name}")
-            self.expect_near(row["launches"], 299, 1, f"launches of {name}")
+            self.expect_near(row["launches"], 2999, 1, f"launches of {name}")
 
 
 class TopTorch(Top):

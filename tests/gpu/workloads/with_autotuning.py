@@ -1,4 +1,4 @@
-"""A Triton kernel that is tuned at its first launch, then 300 steps of it and a product."""
+"""A Triton kernel that is tuned at its first launch, then steps of it and a product that outlast several bursts."""
 
 import torch
 import triton
@@ -15,7 +15,7 @@ def exponential(inputs, outputs, count, block: tl.constexpr):
 inputs = torch.randn(1 << 25, device="cuda")
 outputs = torch.empty_like(inputs)
 weights = torch.randn(4096, 4096, device="cuda").half()
-for _ in range(300):
+for _ in range(3000):
     exponential[lambda meta: (len(inputs) // meta["block"],)](inputs, outputs, len(inputs))
     product = weights @ weights
 torch.cuda.synchronize()
