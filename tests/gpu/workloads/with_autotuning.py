@@ -1,4 +1,4 @@
-"""A Triton kernel that is tuned at its first launch, then steps of it and a product that outlast several bursts."""
+"""A Triton kernel that is tuned at its first launch, then steps of it and a product for several bursts."""
 
 import torch
 import triton
