@@ -57,7 +57,7 @@ After empty_out(const CUdeviceptr& parameter, After then) {
 After try_holding(const Call& call, Way way, const CUdeviceptr& parameter, Patience patience) {
   Session& session = call.session;
   const Region region = *session.space.find(parameter);
-  const After released = release(call, parameter, patience);
+  After released = release(call, parameter, patience);
   if (!session.wait_idle(Patience::glance)) return released;
   session.held_frees.verdict(way) = Verdict::impossible;
   const unsigned long long buffer = buffer_at(session.driver, parameter);

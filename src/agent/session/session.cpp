@@ -6,8 +6,6 @@
 #include <ranges>
 
 #include "agent/host/threads.h"
-#include "agent/sharing/guest.h"
-#include "common/base/thread_id.h"
 #include "common/cuda/probe.h"
 
 namespace kprof::agent {
@@ -138,34 +136,6 @@ const Device& Session::device(int ordinal) {
   return device;
 }
 
-void Session::start_timing() {
-  if (durations_ == nullptr || durations_->is_started() || is_making_way_) return;
-  // A block has its turn whatever else a guest has left on.
-  is_making_way_ = !serves_blocks && has_guest_any_activity();
-  if (is_making_way_) return;
-  displace_guest();
-  durations_->start();
-}
-
-void Session::make_way_for_guest() {
-  if (std::exchange(is_making_way_, true)) return;
-  withdraw_range({wire::SkipReason::other_profiler});
-  close_windows();
-  for (auto& [handle, context] : contexts_) context.instruments.stop_watching();
-  flush_durations();
-  stop_timing();
-}
-
-void Session::take_over_from_guest() {
-  if (!is_making_way_ || is_guest_recording()) return;
-  is_making_way_ = false;
-  start_timing();
-  for (auto& [handle, context] : contexts_) {
-    const CurrentContext current(driver, handle);
-    if (watches_code(context)) context.instruments.watch_code();
-  }
-}
-
 const Device& Session::device_of(CUcontext handle) {
   CUdevice ordinal = 0;
   driver.check(driver.cuCtxGetDevice(&ordinal), "finding a context's GPU");
@@ -222,15 +192,6 @@ void Session::remove_green_context(CUgreenCtx green) {
 
 void Session::remove_surfaces(const void* array) {
   for (auto& [handle, context] : contexts_) context.surfaces.remove(array);
-}
-
-template <class Action>
-void Session::for_each_open(Action action, const Context* except) {
-  for (auto& [handle, context] : contexts_) {
-    if (&context == except || !context.has_open_window()) continue;
-    const CurrentContext current(driver, handle);
-    action(context);
-  }
 }
 
 bool Session::has_open_window() const {
@@ -366,66 +327,10 @@ void Session::finish() {
   say_goodbye();
 }
 
-void Session::flush_durations() {
-  if (durations_ == nullptr || !program.capturing_streams.empty()) return;
-  // What ended before a fault is still reported.
-  wait_idle(Patience::limit);
-  durations_->flush();
-}
-
 bool Session::wait_idle(Patience patience) try {
   return progress_.wait_idle(patience);
 } catch (const Refusal&) {
   return false;
-}
-
-// Another context's window could not keep that memory from being released.
-bool Session::may_hold(std::uint64_t bytes) {
-  // Other processes cannot ask for it back.
-  constexpr std::uint64_t kMostHeld = std::uint64_t{1} << 30;
-  constexpr std::uint64_t kSpareForEach = 8;
-  if (contexts_.size() != 1 || selector.is_exhausted()) return false;
-  Context& only = contexts_.begin()->second;
-  if (!only.recorder->is_open()) return false;
-  const CurrentContext current(driver, only.handle);
-  return held_frees.bytes() + bytes <= std::min(kMostHeld, only.helpers.spare_device_bytes() / kSpareForEach);
-}
-
-void Session::own_up_to_withheld_memory() {
-  if (!was_short_of_room_) return;
-  std::uint64_t bytes = held_frees.bytes();
-  for (const auto& [handle, context] : contexts_) bytes += context.recorder->store().held(Place::device);
-  if (bytes > 0) report(wire::Notice{wire::NoticeKind::memory_withheld, "", bytes});
-}
-
-void Session::release_held_frees() {
-  if (held_frees.bytes() == 0 || contexts_.empty() || has_open_window() ||
-      !program.capturing_streams.empty() || !wait_idle(Patience::glance)) {
-    return;
-  }
-  const CurrentContext current(driver, contexts_.begin()->first);
-  held_frees.release();
-}
-
-bool Session::is_range_of_this_thread() const { return range_thread_ == this_thread_id(); }
-
-void Session::begin_range_if_due() {
-  if (selector.is_on() && origins.is_in_selected_ranges(this_thread_id())) range_thread_ = this_thread_id();
-}
-
-void Session::follow_nvtx() {
-  if (is_in_range() && !origins.is_in_selected_ranges(range_thread_)) end_range();
-}
-
-void Session::end_range() {
-  range_thread_ = 0;
-  for_each_open([](Context& context) { context.in_place.end_range(); });
-}
-
-void Session::withdraw_range(const Refusal& why) {
-  for_each_open([&](Context& context) {
-    if (context.in_place.is_in_range()) context.in_place.withdraw(why);
-  });
 }
 
 void Session::end_process() {
@@ -460,29 +365,6 @@ bool Session::has_gpu_caught_up(bool starts_anew) try {
 
 std::uint32_t Session::number_of(const std::string& kernel) {
   return kernel_numbers_.try_emplace(kernel, kernel_numbers_.size() + 1).first->second;
-}
-
-void Session::stop_timing() {
-  if (durations_ != nullptr) durations_->stop();
-}
-
-void Session::make_room(std::uint64_t bytes) {
-  was_short_of_room_ = false;
-  if (!program.capturing_streams.empty()) return;
-  for (auto& [handle, context] : contexts_) {
-    if (context.borrowed_bytes() == 0 && !context.recorder->is_open()) continue;
-    const CurrentContext current(driver, handle);
-    if (!context.make_room(bytes)) was_short_of_room_ = true;
-  }
-  release_held_frees();
-}
-
-std::uint64_t Session::borrowed_bytes(int device) const {
-  std::uint64_t bytes = 0;
-  for (const auto& [handle, context] : contexts_)
-    bytes += context.owner().device == device ? context.borrowed_bytes() : 0;
-  if (contexts_.size() == 1) bytes += held_frees.bytes();
-  return bytes;
 }
 
 }  // namespace kprof::agent

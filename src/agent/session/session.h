@@ -187,4 +187,13 @@ class Session {
   std::unordered_map<std::string, std::uint32_t> kernel_numbers_;
 };
 
+template <class Action>
+void Session::for_each_open(Action action, const Context* except) {
+  for (auto& [handle, context] : contexts_) {
+    if (&context == except || !context.has_open_window()) continue;
+    const CurrentContext current(driver, handle);
+    action(context);
+  }
+}
+
 }  // namespace kprof::agent

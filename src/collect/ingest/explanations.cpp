@@ -71,8 +71,8 @@ const std::string& without_replay(const wire::Skipped& skipped, const wire::Sett
                                   bool in_graph) {
   if (contains(skipped.detail, "process was exiting") || contains(skipped.detail, "kernels of"))
     return kInOwnRun;
-  if (in_graph && !settings.capture && !(settings.application_replay && settings.unit != wire::Unit::kernel))
-    return kWholeGraph;
+  const bool is_whole_in_place = settings.application_replay && settings.unit != wire::Unit::kernel;
+  if (in_graph && !settings.capture && !is_whole_in_place) return kWholeGraph;
   return settings.application_replay || settings.capture ? kInOwnRun : kWithoutReplay;
 }
 
