@@ -163,10 +163,10 @@ void RunCommand::add_selection() {
   repeatable("--nvtx-exclude", "RANGE", excluded_ranges_, "Not within that range; repeatable");
   choice("--nvtx-push-pop-scope", "thread|process", settings.shared_push_pop, {false, true},
          "process: a push/pop range covers every thread's launches");
-  count("launch-skip-before-match", "", settings.skip_before_match, 0, UINT64_MAX,
-        "Skip the first N launches, whether they match or not");
   count("launch-skip", "-s,", settings.launch_skip, 0, UINT64_MAX, "Skip the first N matching launches");
   count("launch-count", "-c,", settings.launch_count, 1, UINT64_MAX, "Take at most N launches");
+  count("launch-skip-before-match", "", settings.skip_before_match, 0, UINT64_MAX,
+        "Skip the first N launches, whether they match or not");
   choice("--filter-mode", "global|per-launch-config", settings.per_launch_config, {false, true, false},
          "per-launch-config: -s and -c (default 1) for each kernel and shape", {"per-gpu"});
   toggle("--kill", settings.kill, "End the program once -c launches are measured");

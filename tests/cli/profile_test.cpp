@@ -114,6 +114,8 @@ TEST_F(Profile, BadOptionsAreRefusedBeforeTheApplicationStarts) {
     EXPECT_THAT(result.err, HasSubstr(cause)) << options;
   }
   EXPECT_THAT(kprof("--window").err, HasSubstr("needs a value"));
+  EXPECT_EQ(kprof("--window 0 --help").status, 0);
+  EXPECT_THAT(kprof("--kill yes -i x.kprof").err, HasSubstr("needs a last launch"));
 }
 
 TEST_F(Profile, AListPastedFromAFileReadsLikeACleanOne) {
