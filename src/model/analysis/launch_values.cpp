@@ -176,9 +176,6 @@ void add_place(Table& table) {
   table["launch__stream_id"] = {"", "The launch's stream.", of_launch(&wire::Launch::stream)};
   table["launch__sm_count"] = {"SM", "SMs of the device, or of the launch's green context.",
                                [](Facts facts) { return value_or(sms_of(facts), kNoAttribute); }};
-  table["launch__uses_green_context"] = {"", "1 for a launch in a green context.", [](Facts facts) -> Value {
-                                           return facts.launch.green_sms != 0 ? 1.0 : 0.0;
-                                         }};
 }
 
 void add_device(Table& table) {
@@ -260,6 +257,7 @@ void add_unrecorded(Table& table) {
                            "tpc_count",
                            "tpc_enabled",
                            "uses_cdp",
+                           "uses_green_context",
                            "uses_mps",
                            "uses_nvlink_centric_scheduling",
                            "uses_vgpu"}) {

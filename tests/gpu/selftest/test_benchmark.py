@@ -165,17 +165,18 @@ class Verdict(unittest.TestCase):
             self.assertIn(expected, judge_kept("per-launch-config", files)[1])
 
     def test_sampling_must_be_cheap_and_must_have_happened(self):
-        for step, rows, expected in (
-            (1.04, [{}], "Every target is met"),
-            (1.06, [{}], "percent added to a step is 6.00"),
-            (1, [], "the CPU was not sampled"),
+        for row, step, rows, expected in (
+            ("sample-host", 1.04, [{}], "Every target is met"),
+            ("sample-host", 1.06, [{}], "percent added to a step is 6.00"),
+            ("sample", 1.06, [{}], "percent added to a step: 6.00"),
+            ("sample", 1, [], "the CPU was not sampled"),
         ):
             files = {}
-            for run in range(3):
+            for run in range(5):
                 files[f"plain{run}.timing"] = {"step_seconds": 1}
                 files[f"sampled{run}.timing"] = {"step_seconds": step}
                 files[f"sampled{run}.json"] = {"tables": {"cpu_func_sum": {"rows": rows}}}
-            self.assertIn(expected, judge_kept("sample", files)[1])
+            self.assertIn(expected, judge_kept(row, files)[1])
 
 
 class BoundedProcess(unittest.TestCase):
