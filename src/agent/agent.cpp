@@ -8,7 +8,8 @@
 namespace kprof::agent {
 namespace {
 
-constexpr std::chrono::milliseconds kWatchInterval{200};
+constexpr std::chrono::milliseconds kWatchInterval{20};
+constexpr unsigned kWatchesForWindows = 10;
 constexpr std::chrono::microseconds kLookInterval{200};
 
 // The application's call that this thread is in. Trivial, so that it outlives thread-local destructors.
@@ -162,12 +163,15 @@ void Agent::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
 
 void Agent::watch_windows() {
   const InAgent in_agent;
-  while (active_) {
+  for (unsigned watch = 1; active_; ++watch) {
     std::this_thread::sleep_for(kWatchInterval);
     const std::unique_lock locked(session_.gate, std::try_to_lock);
     if (!locked) continue;
     if (session_.has_finished()) return;
-    guarded([&] { session_.close_overdue_windows(); });
+    guarded([&] {
+      if (watch % kWatchesForWindows == 0) session_.close_overdue_windows();
+      session_.release_overdue_counters();
+    });
   }
 }
 

@@ -265,8 +265,6 @@ std::string Command::parse(const Texts& words) {
   }
   try {
     app_->parse(Texts(options.rbegin(), options.rend()));
-  } catch (const CLI::CallForHelp&) {
-    return usage + app_->help();
   } catch (const UserError& error) {
     if (file.empty()) throw;
     throw UserError(error.what(), error.way_out() + (" Options also come from " + file + "."));

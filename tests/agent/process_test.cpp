@@ -217,7 +217,9 @@ TEST(CounterLock, IsHeldByOneAtATime) {
   {
     const CounterLock first(gpu);
     EXPECT_TRUE(first.held());
+    EXPECT_FALSE(first.is_wanted());
     EXPECT_FALSE(CounterLock(gpu, 5ms).held());
+    EXPECT_TRUE(first.is_wanted());
   }
   EXPECT_TRUE(CounterLock(gpu, 5ms).held());
 }

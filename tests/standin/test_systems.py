@@ -21,6 +21,13 @@ class Systems(StandInTest):
         self.system(driver_version=12080)
         self.check(Script(f"{START} mix:d mix:d", outcomes="window window"))
 
+    def test_a_gpu_that_the_profiling_api_does_not_serve(self):
+        self.system(profiling_api=0)
+        script = Script(f"{START} mix:d mix:d", outcomes="window window")
+        self.check(script)
+        process, _ = self.profile(["--counter-api", "profiling", *QUICK], script.steps)
+        self.assertEqual(process.returncode, 1)
+
     def test_an_older_driver(self):
         self.system(driver_version=12060)
         self.assertRegex(self.refusal("driver_too_old"), r"supports CUDA 12\.6.*CUDA 12\.8 or later")

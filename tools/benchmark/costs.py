@@ -106,6 +106,21 @@ def many_allocations(bench: Bench) -> list[str]:
     return _against_control(bench, ["sm__ctas_launched.sum"], words, [*words, "256", "50000"])
 
 
+def data_loader(bench: Bench) -> list[str]:
+    """A ResNet-50 step with a data loader"""
+    command = (sys.executable, str(WORKLOADS / "models.py"), "resnet", "3")
+    bench.kprof("step", ["--metrics", ",".join(BASIC)], command)
+    report = bench.load("step", "json")
+    measured, launches = (report["totals"][field] for field in ("measured", "launches"))
+    seconds = {phase["name"]: phase["nanoseconds"] / 1e9 for phase in report["phases"]}
+    print(f"  {measured} of {launches} launches measured in {sum(seconds.values()):.1f} s")
+    print("  " + ", ".join(f"{name} {time:.2f}" for name, time in seconds.items()))
+    share = (seconds["open_counters"] + seconds["switch_pass"]) / sum(seconds.values())
+    # Printed and not enforced: docs/performance.md gives the figure and its cause.
+    hold("percent of that in opening and switching", 100 * share, 20)
+    return [] if measured == launches > 0 else ["not every launch was measured"]
+
+
 def per_launch_config(bench: Bench) -> list[str]:
     """100 transformer steps with --filter-mode per-launch-config"""
     _profile(bench, "100-steps", BASIC, (*TRANSFORMER, "100"), "--filter-mode", "per-launch-config")
@@ -142,6 +157,7 @@ COSTS: dict[str, Callable[[Bench], list[str]]] = {
     "frees": frees,
     "idle-memory": idle_memory,
     "many-allocations": many_allocations,
+    "data-loader": data_loader,
     "per-launch-config": per_launch_config,
     "trace": tracing,
 }

@@ -34,7 +34,17 @@ class Row:
 
 
 ROWS = (
-    Row("transformer", "Transformer training step, basic metrics", TRANSFORMER, BASIC, 8, steady_median=True),
+    Row(
+        "transformer", "Transformer training step, basic metrics", TRANSFORMER, BASIC, 15, steady_median=True
+    ),
+    Row(
+        "short-step",
+        "The same with two layers",
+        (*TRANSFORMER, "1", "0", "2"),
+        BASIC,
+        12,
+        baseline_launches=20,
+    ),
     Row(
         "full",
         "The same, the counters of --set full",

@@ -2,6 +2,7 @@
 
 With the argument `torch` the steps run under torch.profiler, and a line of JSON has the kernels' totals.
 With `emit_nvtx` there is one step, with an NVTX range for each operator.
+With `turns` and two named pipes it takes turns with other processes, as turns.py describes.
 """
 
 import contextlib
@@ -12,6 +13,7 @@ import time
 
 import torch
 from torch.profiler import ProfilerActivity, profile
+from turns import time_in_turns
 
 mode = sys.argv[1] if len(sys.argv) > 1 else ""
 torch.manual_seed(0)
@@ -33,7 +35,10 @@ profiler = profile(activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]) if 
 with profiler or torch.cuda.profiler.profile(), contextlib.ExitStack() as more:
     if mode == "emit_nvtx":
         more.enter_context(torch.autograd.profiler.emit_nvtx())
-    seconds = [timed_step() for _ in range(1 if mode == "emit_nvtx" else 40)]
+    if mode == "turns":
+        seconds = time_in_turns(sys.argv[2], sys.argv[3], timed_step)
+    else:
+        seconds = [timed_step() for _ in range(1 if mode == "emit_nvtx" else 40)]
 
 events = profiler.events() if profiler else []
 on_gpu = [event for event in events if event.device_type == torch.autograd.DeviceType.CUDA]

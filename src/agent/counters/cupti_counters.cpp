@@ -11,12 +11,15 @@ constexpr int kLastProfilingMajor = 12;
 
 }  // namespace
 
-CuptiCounters::CuptiCounters(const CounterApi::Tools& tools, const wire::Plan& plan, Auditor auditor)
-    : tools_(tools), plan_(plan), auditor_(std::move(auditor)) {}
+CuptiCounters::CuptiCounters(const CounterTools& tools, const wire::Plan& plan, Auditor auditor,
+                             std::function<bool()> may_keep)
+    : tools_(tools), plan_(plan), auditor_(std::move(auditor)), kept_(std::move(may_keep)) {}
 
 void CuptiCounters::follow_plan(wire::CounterApi wanted) {
+  release();
   const bool has_profiling =
       tools_.cupti.has_profiling_api &&
+      std::ranges::none_of(plan_.configs, [](const auto& config) { return config.data_prefix.empty(); }) &&
       tools_.device.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) <= kLastProfilingMajor;
   const bool profiles =
       wanted == wire::CounterApi::automatic ? has_profiling : wanted == wire::CounterApi::profiling;
@@ -33,8 +36,13 @@ std::size_t CuptiCounters::most_ranges() {
   return most_ranges_.emplace(std::max<std::size_t>(kLargestImage / largest, 1));
 }
 
+std::unique_ptr<Collection> CuptiCounters::open(CounterRequest request) {
+  most_ranges();  // which cannot be found beside a session
+  return kept_.collect(*api_, std::move(request));
+}
+
 std::unique_ptr<Collection> CuptiCounters::collect(std::uint32_t config, const Ranges& ranges) {
-  return api_->open({plan_.configs.at(config), ranges});
+  return open({plan_.configs.at(config), ranges});
 }
 
 bool CuptiCounters::can_audit() {
@@ -47,8 +55,7 @@ bool CuptiCounters::can_audit() {
 
 std::vector<wire::Traffic> CuptiCounters::audit(std::uint32_t config, const Ranges& kernels,
                                                 const std::function<void(Passes&)>& run) {
-  const std::unique_ptr<Collection> collection =
-      api_->open({audit_plan_.value().configs.at(config), kernels});
+  const std::unique_ptr<Collection> collection = open({audit_plan_.value().configs.at(config), kernels});
   run(*collection);
   const auto timer = tools_.phases.time(Phases::decode);
   wire::AuditResult result = auditor_.read(
@@ -58,10 +65,10 @@ std::vector<wire::Traffic> CuptiCounters::audit(std::uint32_t config, const Rang
 }
 
 std::unique_ptr<Collection> CuptiCounters::continue_collecting(wire::Turn turn) {
-  return api_->open({plan_.configs.at(turn.config),
-                     {{0}, turn.style == wire::TurnStyle::pushed},
-                     turn.pass,
-                     std::move(turn.image)});
+  return open({plan_.configs.at(turn.config),
+               {{0}, turn.style == wire::TurnStyle::pushed},
+               turn.pass,
+               std::move(turn.image)});
 }
 
 }  // namespace kprof::agent

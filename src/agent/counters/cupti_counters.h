@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/counters/counter_api.h"
+#include "agent/counters/kept_session.h"
 
 namespace kprof::agent {
 
@@ -13,7 +13,9 @@ struct Auditor {
 // The counters of a device's plan and of its audits, in one context.
 class CuptiCounters : public Counters {
  public:
-  CuptiCounters(const CounterApi::Tools& tools, const wire::Plan& plan, Auditor auditor);
+  // `may_keep` is as for KeptSession.
+  CuptiCounters(const CounterTools& tools, const wire::Plan& plan, Auditor auditor,
+                std::function<bool()> may_keep);
 
   // Call before any other function, and again whenever the plan has changed.
   void follow_plan(wire::CounterApi wanted);
@@ -25,16 +27,22 @@ class CuptiCounters : public Counters {
   bool can_audit() override;
   std::vector<wire::Traffic> audit(std::uint32_t config, const Ranges& kernels,
                                    const std::function<void(Passes&)>& run) override;
+  void release() override { kept_.release(); }
+  const KeptSession& kept() const { return kept_; }
+
   // Collects one pass of one launch, adding to the image that earlier runs of the program left.
   std::unique_ptr<Collection> continue_collecting(wire::Turn turn);
 
  private:
-  CounterApi::Tools tools_;
+  std::unique_ptr<Collection> open(CounterRequest request);
+
+  CounterTools tools_;
   const wire::Plan& plan_;
   Auditor auditor_;
   std::unique_ptr<CounterApi> api_;
   std::optional<std::size_t> most_ranges_;
   std::optional<wire::Plan> audit_plan_;
+  KeptSession kept_;
 };
 
 }  // namespace kprof::agent

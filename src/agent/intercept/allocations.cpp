@@ -114,6 +114,7 @@ After open_imported(const Call& call, const CUdeviceptr* address) {
 After report_free_memory(const Call& call, const cuMemGetInfo_v2_params& params) {
   const Context* context = call.current_context();
   if (context == nullptr || params.free == nullptr) return {};
+  call.session.release_counters(Patience::glance);
   return on_success([&session = call.session, device = context->owner().device, free = params.free] {
     *free += session.borrowed_bytes(device);
   });

@@ -35,14 +35,6 @@ After release(const Call& call, Address address, Patience patience) {
   };
 }
 
-unsigned long long buffer_at(const Driver& driver, Address address) {
-  unsigned long long buffer = 0;
-  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_BUFFER_ID;
-  void* value = &buffer;
-  driver.cuPointerGetAttributes(1, &attribute, &value, address);
-  return buffer;
-}
-
 // Has the call free the null pointer instead. CUPTI does not promise that the driver reads this word again.
 // Other subscribers see the call's end with the real one.
 After empty_out(const CUdeviceptr& parameter, After then) {
@@ -60,7 +52,7 @@ After try_holding(const Call& call, Way way, const CUdeviceptr& parameter, Patie
   After released = release(call, parameter, patience);
   if (!session.wait_idle(Patience::glance)) return released;
   session.held_frees.verdict(way) = Verdict::impossible;
-  const unsigned long long buffer = buffer_at(session.driver, parameter);
+  const unsigned long long buffer = session.functions.buffer_and_managed(parameter).first;
   const CUresult of_nothing =
       way == Way::at_once ? session.driver.cuMemFree(0)
                           : session.driver.cuMemFreeAsync(0, call.current_context()->helpers.stream());
@@ -68,7 +60,7 @@ After try_holding(const Call& call, Way way, const CUdeviceptr& parameter, Patie
   return empty_out(parameter, [&session, way, region, buffer, released](CUresult result) {
     if (result != CUDA_SUCCESS) return released(result);
     const bool is_idle = session.wait_idle(Patience::glance);
-    if (buffer_at(session.driver, region.range.begin) != buffer) return;
+    if (session.functions.buffer_and_managed(region.range.begin).first != buffer) return;
     if (is_idle) session.held_frees.verdict(way) = Verdict::possible;
     session.space.add(region);
     session.held_frees.add(region.range);

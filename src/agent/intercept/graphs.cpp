@@ -44,11 +44,6 @@ After destroy_stream(const Call& call, const cuStreamDestroy_v2_params& params) 
   });
 }
 
-bool may_use_heap(const GraphCopy& graph) {
-  return std::ranges::any_of(
-      graph.kernels(), [](const GraphNode::Kernel& kernel) { return kernel->function().traits.uses_heap; });
-}
-
 bool is_measured_whole(const wire::Settings& settings, const Context& context, const GraphCopy& graph) {
   if (!context.device.strategy->needs().counters) return false;
   if (settings.unit != wire::Unit::graph && graph.obstacle().empty()) return false;
@@ -118,7 +113,7 @@ class Graphs {
     if (!graph.allocations().empty())
       session.make_room(total_size(mapped(graph.allocations(), &Region::range)));
     if (!session.settings.enabled) {
-      if (may_use_heap(graph)) target->context->gpu.note_heap_use();
+      if (graph.may_use_heap()) target->context->gpu.note_heap_use();
       return with_allocations(session, graph, {});
     }
     if (changes_unsaved_state(graph, session.space)) session.close_windows();

@@ -44,6 +44,9 @@ class Functions {
   // For a variable whose address the application asked for.
   void add_variable(Owner context, Range range, bool constant = false);
 
+  // The driver's number for the allocation at an address, or 0, and whether it is managed.
+  std::pair<unsigned long long, bool> buffer_and_managed(Address address) const;
+
   // Call when code or a context is gone: its handles may be reused.
   void forget_code();
   // Stops tracking the variables that went with it.
@@ -58,7 +61,6 @@ class Functions {
 
   Function describe(Owner context, CUfunction handle, const char* name);
   Module locate_variables(Owner context, CUmodule module, const Cubins& candidates);
-  std::pair<unsigned long long, bool> buffer_and_managed(Address address) const;
 
   const Driver& driver_;
   AddressSpace& space_;

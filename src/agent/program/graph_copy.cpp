@@ -121,6 +121,7 @@ void GraphCopy::append_bodies(CUgraphNode node) {
 void GraphCopy::take_findings(const GraphCopy& part) {
   has_unlisted_kernels_ = has_unlisted_kernels_ || part.has_unlisted_kernels_;
   has_other_contexts_ = has_other_contexts_ || part.has_other_contexts_;
+  may_use_heap_ = may_use_heap_ || part.may_use_heap_;
   if (!part.obstacle_.empty()) obstacle_ = part.obstacle_;
   conditional_nodes_.insert(conditional_nodes_.end(), part.conditional_nodes_.begin(),
                             part.conditional_nodes_.end());
@@ -209,6 +210,7 @@ GraphNode::Kernel GraphCopy::kernel_from(CUgraphNode node, const CUDA_KERNEL_NOD
     obstacle_ = "kernels of several contexts";
     has_other_contexts_ = true;
   }
+  may_use_heap_ = may_use_heap_ || function->traits.uses_heap;
   std::vector<CUlaunchAttribute>& attributes = attributes_[node];
   const CUlaunchConfig config{params.gridDimX,       params.gridDimY,
                               params.gridDimZ,       params.blockDimX,

@@ -46,6 +46,8 @@ class GraphCopy {
   void lose_track(std::string why) { lost_track_ = std::move(why); }
   bool has_other_contexts() const { return has_other_contexts_; }
   bool has_unlisted_kernels() const { return has_unlisted_kernels_; }
+  // Whether a kernel that it has ever had does.
+  bool may_use_heap() const { return may_use_heap_; }
   const std::vector<Region>& allocations() const { return allocations_; }
   const std::vector<Address>& frees() const { return frees_; }
 
@@ -78,6 +80,7 @@ class GraphCopy {
   bool has_other_contexts_ = false;
   std::string lost_track_;
   bool has_unlisted_kernels_ = false;
+  bool may_use_heap_ = false;
   std::vector<Region> allocations_;
   std::vector<Address> frees_;
 };

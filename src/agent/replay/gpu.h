@@ -76,6 +76,7 @@ class Passes {
 // The passes of one config's counters.
 class Collection : public Passes {
  public:
+  // Call last.
   virtual wire::Bytes take_image() = 0;
 };
 
@@ -105,6 +106,9 @@ class Counters {
   // Has `run` make the passes, and returns an entry for each kernel. `config` is as for wire::Audit.
   virtual std::vector<wire::Traffic> audit(std::uint32_t config, const Ranges& kernels,
                                            const std::function<void(Passes&)>& run) = 0;
+
+  // Closes counters that were kept open after a collection. The GPU must be idle.
+  virtual void release() {}
 };
 
 }  // namespace kprof::agent

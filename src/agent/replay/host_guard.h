@@ -14,6 +14,8 @@ class HostGuard {
 
   // Whether the kernels must first run once under the counters that show their traffic.
   bool needs_audit() const { return needs_audit_; }
+  // Whether a thread runs, so that nothing is rewound.
+  bool is_beside_threads() const { return busy_.has_value(); }
   // Takes note of what an audit saw of the work's kernels, and says why it must not run again.
   std::optional<Refusal> judge(const Work& work, std::span<const wire::Traffic> kernels);
 

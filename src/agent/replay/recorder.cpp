@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "common/base/scope_exit.h"
+
 namespace kprof::agent {
 namespace {
 
@@ -17,6 +19,7 @@ constexpr std::size_t kMostWorksInSegment = 16384;
 Recorder::Recorder(Gpu& gpu, GpuMemory& gpu_memory, Counters& counters, const AddressSpace& space,
                    Owner context, const RecorderOptions& options, const RecordSink& report)
     : gpu_(gpu),
+      counters_(counters),
       options_(options),
       report_(report),
       view_(space, context, gpu_memory),
@@ -56,7 +59,14 @@ bool Recorder::admit(Work& work, std::size_t launches) {
   }
   if (!is_open()) open(work);
   if (work.keep_inputs) work.keep_inputs();
+  if (can_audit_by_itself(work)) work.device_state = snapshot_.checkpoint().checkpoint;
   return true;
+}
+
+bool Recorder::can_audit_by_itself(const Work& work) const {
+  const bool is_one_launch = work.operations.size() == 1 && !work.isolated && !work.is_borrowed;
+  return work.host_use == HostUse::suspected && is_one_launch && saved_ == Saved::all && !is_alone() &&
+         has_room(snapshot_.covered_bytes());
 }
 
 bool Recorder::try_extend(Work& work, std::size_t launches) {
@@ -167,7 +177,10 @@ void Recorder::open(Work& work) {
     const Snapshot::Checkpoint start = snapshot_.checkpoint().checkpoint;
     snapshot_.cover(coverage.ranges);
     if (host_.follows(work)) host_.before(work);
-    if (work.uses_hidden_state) hidden_.to_start = gpu_.save_everything();
+    if (work.uses_hidden_state) {
+      counters_.release();  // or their buffers would be rewound too
+      hidden_.to_start = gpu_.save_everything();
+    }
     window_.push_back({.start = start});
     saw_only_recorded_ = true;
   } catch (...) {
@@ -208,7 +221,7 @@ bool Recorder::host_needs_close(Work& work) {
   if (!work.host_state) return false;
   try {
     known_idle_ = false;
-    if (wait_idle(patience_for(work))) return host_.after(work);
+    if (wait_idle(patience_for(work))) return host_.after(work) && !try_acquit(work);
     if (host_.outlasted(work)) {
       ++timeouts_[work.kernel];
     } else {
@@ -223,6 +236,19 @@ bool Recorder::host_needs_close(Work& work) {
     }
   }
   return false;
+}
+
+// A launch that leaves host memory alone can wait for the end of its window, as others do. Throws Refusal.
+bool Recorder::try_acquit(Work& work) {
+  if (work.host_use != HostUse::suspected || !work.device_state) return false;
+  const Window by_itself{{.start = *work.device_state, .works = {work}}};
+  HostGuard guard(host_, by_itself);
+  if (!guard.is_beside_threads() || !guard.needs_audit()) return false;
+  const Snapshot::Checkpoint real_end = snapshot_.checkpoint().checkpoint;
+  const ScopeExit forget([this] { snapshot_.forget_between(window_.back().start); });
+  if (!replayer_.acquits(by_itself, real_end, guard)) return false;
+  work.host_use = HostUse::acquitted;
+  return true;
 }
 
 void Recorder::withdraw(const Refusal& why) {

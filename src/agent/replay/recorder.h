@@ -60,6 +60,7 @@ class Recorder {
   bool shares_memory_with_host() const {
     return !view_.outside().pinned.empty() || !view_.outside().managed.empty();
   }
+  bool shares_memory_with_others() const { return view_.outside().has_more; }
   // Device memory that closing the window may still take.
   std::uint64_t bytes_promised() const { return is_open() ? room_for_checkpoints() : 0; }
 
@@ -90,7 +91,9 @@ class Recorder {
   void begin_segment(bool has_same_blocks);
   bool try_watch_host(Work& work, const Reach& reach);
   void open(Work& work);
+  bool can_audit_by_itself(const Work& work) const;
   bool host_needs_close(Work& work);
+  bool try_acquit(Work& work);
   void release_snapshots();
   Reach reach_of(const Work& work);
   Coverage coverage_for(const Reach& reach, std::uint64_t room) const;
@@ -107,6 +110,7 @@ class Recorder {
   void reset();
 
   Gpu& gpu_;
+  Counters& counters_;
   RecorderOptions options_;
   RecordSink report_;
   MemoryView view_;

@@ -83,20 +83,42 @@ std::uint32_t Replayer::run_passes(Passes& passes, RunPass run_one) {
   return count;
 }
 
+Replayer::Guards Replayer::begin(HostGuard& host) {
+  host_ = &host;
+  return {options_.instruments != nullptr ? options_.instruments->begin_replay() : nullptr,
+          gpu_.pause_timing()};
+}
+
+void Replayer::prepare(const Window& window, Guards& guards) {
+  gpu_.prepare_replay();
+  if (any_work(window, [](const Work& work) { return work.prints; })) guards.muted = gpu_.mute_output();
+  choose_blocks(window);
+}
+
+bool Replayer::acquits(const Window& window, Snapshot::Checkpoint real_end, HostGuard& host) {
+  Guards guards = begin(host);
+  std::vector<wire::Traffic> traffic;
+  try {
+    prepare(window, guards);
+    traffic = audit(window);
+    if (const std::optional<Refusal> why = host.judge(window.front().works.front(), traffic))
+      throw Refusal(*why);
+  } catch (...) {
+    put_back(real_end);
+    throw;
+  }
+  put_back(real_end);
+  return std::ranges::none_of(traffic, &wire::Traffic::uses_host);
+}
+
 void Replayer::replay(Window window, Snapshot::Checkpoint real_end, HiddenState hidden, HostGuard& host) {
   hidden_ = std::move(hidden);
-  host_ = &host;
   const ScopeExit free_hidden([&] { hidden_ = {}; });
   std::vector<wire::LaunchId> launches;
   std::size_t measured = 0;
-  const Guard replaying = options_.instruments != nullptr ? options_.instruments->begin_replay() : nullptr;
-  // Ends first: CUPTI refuses to resume timing once PC sampling is enabled again.
-  const Guard untimed = gpu_.pause_timing();
-  Guard muted;
+  Guards guards = begin(host);
   try {
-    gpu_.prepare_replay();
-    if (any_work(window, [](const Work& work) { return work.prints; })) muted = gpu_.mute_output();
-    choose_blocks(window);
+    prepare(window, guards);
     drop_work_that_stalls(window);
     if (host.needs_audit()) drop_work_that_fails_audit(window);
     launches = launches_of(window);

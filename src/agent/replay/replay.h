@@ -25,8 +25,21 @@ class Replayer {
 
   // Reports an outcome for every launch. On every way out, memory is as it was at `real_end`.
   void replay(Window window, Snapshot::Checkpoint real_end, HiddenState hidden, HostGuard& host);
+  // Audits a window of one launch, and leaves memory in the same way. Returns whether the launch surely left
+  // host memory alone. Throws if it must not run again.
+  bool acquits(const Window& window, Snapshot::Checkpoint real_end, HostGuard& host);
 
  private:
+  // What stays in force until the replay's memory has been put back. The last ends first: CUPTI refuses to
+  // resume timing once PC sampling is enabled again.
+  struct Guards {
+    Guard instruments;
+    Guard untimed;
+    Guard muted;
+  };
+
+  Guards begin(HostGuard& host);
+  void prepare(const Window& window, Guards& guards);
   // Saves what the last pass left, if that is all that the later launches need of the earlier ones.
   std::optional<Snapshot::Checkpoint> keep_state();
   void drop_work_that_stalls(Window& window);

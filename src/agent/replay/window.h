@@ -64,7 +64,8 @@ struct Work {
   // The recorder fills these in.
   Ticket ticket = 0;
   HostUse host_use = HostUse::unseen;
-  std::optional<Snapshot::Checkpoint> host_state;  // of the watched host memory as its real run began
+  std::optional<Snapshot::Checkpoint> host_state;    // of the watched host memory as its real run began
+  std::optional<Snapshot::Checkpoint> device_state;  // the same, if it is to be audited by itself
 };
 
 // Work that ran with nothing else touching memory, from a checkpoint on.

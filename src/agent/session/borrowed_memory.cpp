@@ -8,7 +8,8 @@ void Session::make_room(std::uint64_t bytes) {
   was_short_of_room_ = false;
   if (!program.capturing_streams.empty()) return;
   for (auto& [handle, context] : contexts_) {
-    if (context.borrowed_bytes() == 0 && !context.recorder->is_open()) continue;
+    if (context.borrowed_bytes() == 0 && !context.recorder->is_open() && !context.counters.kept().is_kept())
+      continue;
     const CurrentContext current(driver, handle);
     if (!context.make_room(bytes)) was_short_of_room_ = true;
   }

@@ -22,7 +22,8 @@ Context::Context(const Shared& shared, CUcontext cuda_handle, const Device& its_
       helpers(shared.driver, device.description, surfaces, shared.phases),
       gpu(shared.driver, helpers, shared.progress, shared.gate, shared.phases, handle, device.description,
           shared.settings, shared.pause_timing),
-      counters({shared.cupti, handle, device.description, shared.phases}, device.plan, shared.auditor),
+      counters({shared.cupti, handle, device.description, shared.phases}, device.plan, shared.auditor,
+               shared.may_keep_counters),
       instruments(
           {shared.driver, shared.cupti, handle, device.description, helpers, shared.phases, shared.cubins},
           shared.report),
@@ -43,8 +44,7 @@ void Context::follow_plan(const Shared& shared) {
 void Context::add_implicit_state(Work& work) const {
   for (const Address mirror : surfaces.mirrors()) work.pointers.push_back(mirror);
   for (const auto& [texture, memory] : textures_) work.pointers.push_back(memory);
-  // Once the heap holds anything, any kernel may follow a stored pointer into it.
-  work.uses_hidden_state = gpu.uses_heap() || surfaces.has_hidden_state();
+  work.uses_hidden_state = has_hidden_state();
 }
 
 void Context::repeat(const KernelLaunch& kernel, CUgreenCtx green) {
@@ -75,6 +75,7 @@ bool Context::make_room(std::uint64_t bytes) {
   const std::uint64_t spare = helpers.spare_device_bytes();
   if (spare > promised && spare - promised > bytes) return true;
   if (!recorder->release_memory()) return false;
+  counters.release();
   if (!in_place.is_open() && helpers.spare_device_bytes() <= bytes) helpers.release_flush_buffer();
   return true;
 }

@@ -35,6 +35,7 @@ struct Shared {
   Auditor auditor;
   std::function<Guard()> pause_timing;
   std::function<void()> on_window_closed;
+  std::function<bool()> may_keep_counters;
 };
 
 // The agent's state for one CUDA context, which must be current for every call unless said otherwise.
@@ -48,6 +49,8 @@ class Context {
   Owner owner() const { return {handle, device.description.ordinal}; }
   bool has_open_window() const { return recorder->is_open() || in_place.is_open(); }
 
+  // Once the heap holds anything, any kernel may follow a stored pointer into it.
+  bool has_hidden_state() const { return gpu.uses_heap() || surfaces.has_hidden_state(); }
   // Adds what any kernel can use without being given a pointer to it.
   void add_implicit_state(Work& work) const;
   void add_texture(CUtexObject texture, Address memory) { textures_[texture] = memory; }

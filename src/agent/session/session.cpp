@@ -50,9 +50,11 @@ Session::Session(const Driver& cuda_driver, const Cupti& cupti_library, Link& kp
               {[this](const wire::AuditQuery& query) { return ask<wire::Plan>(query); },
                [this](wire::Audit audit) { return ask<wire::AuditResult>(std::move(audit)); }},
               [this] { return make_way_for_replay(); },
-              [this] { release_held_frees(); }} {}
+              [this] { release_held_frees(); },
+              [this] { return may_keep_counters(); }} {}
 
 Guard Session::make_way_for_replay() {
+  if (!may_keep_counters()) release_counters(Patience::limit);
   if (!std::exchange(has_replayed_, true) && !samples_code()) {
     for (auto& [handle, context] : contexts_) context.instruments.stop_watching();
   }
@@ -174,6 +176,7 @@ std::vector<CUcontext> Session::context_handles() const {
 
 void Session::remove_context(CUcontext handle) {
   close_windows();
+  release_counters(Patience::limit);
   if (auto ended = contexts_.extract(handle)) {
     InPlace& in_place = ended.mapped().in_place;
     if (in_place.is_open()) in_place.withdraw({wire::SkipReason::not_replayable, "its context ended first"});
@@ -315,6 +318,7 @@ void Session::close_deferred_windows() {
 }
 
 void Session::release_instruments() {
+  release_counters(Patience::limit);
   for (auto& [handle, context] : contexts_) context.instruments.release();
 }
 

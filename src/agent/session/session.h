@@ -86,6 +86,11 @@ class Session {
   // For when the agent will not hear of a context's end.
   void release_instruments();
 
+  // Closes counters that were kept open. False if the GPU stayed busy.
+  bool release_counters(Patience patience);
+  // From the agent's own thread.
+  void release_overdue_counters();
+
   // Called before the application allocates up to `bytes` of device memory.
   void make_room(std::uint64_t bytes);
   static constexpr std::uint64_t kAllOfIt = UINT64_MAX;
@@ -159,6 +164,7 @@ class Session {
   bool samples_code() const { return settings.source && !settings.application_replay; }
   bool watches_code(const Context& context) const;
   void show_code_to_sampler(CUcontext handle);
+  bool may_keep_counters() const;
   Guard make_way_for_replay();
   void start_timing();
   void flush_durations();
@@ -177,6 +183,7 @@ class Session {
   std::shared_ptr<std::function<void(const Refusal&)>> followed_;
   Clock::time_point window_opened_;
   Clock::time_point last_recorded_;
+  Clock::time_point release_failed_;
   bool has_deferred_windows_ = false;
   bool finished_ = false;
   bool has_shown_code_ = false;

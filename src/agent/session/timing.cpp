@@ -29,6 +29,7 @@ void Session::make_way_for_guest() {
   if (std::exchange(is_making_way_, true)) return;
   withdraw_range({wire::SkipReason::other_profiler});
   close_windows();
+  release_counters(Patience::limit);
   for (auto& [handle, context] : contexts_) context.instruments.stop_watching();
   flush_durations();
   stop_timing();

@@ -48,14 +48,20 @@ CounterLock::CounterLock(const std::string& gpu, std::chrono::milliseconds longe
   ("kprof-counters-" + gpu).copy(address.sun_path + 1, sizeof address.sun_path - 1);
   const auto deadline = std::chrono::steady_clock::now() + longest_wait;
   // Where such sockets do not exist at all, CUPTI's own refusal is what reports a clash.
-  while (::bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 &&
-         errno == EADDRINUSE) {
+  const auto* name = reinterpret_cast<const sockaddr*>(&address);
+  while (::bind(socket_.get(), name, sizeof address) != 0 && errno == EADDRINUSE) {
+    ::sendto(socket_.get(), "?", 1, MSG_DONTWAIT | MSG_NOSIGNAL, name, sizeof address);
     if (std::chrono::steady_clock::now() >= deadline) {
       held_ = false;
       return;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+}
+
+bool CounterLock::is_wanted() const {
+  char byte = 0;
+  return ::recv(socket_.get(), &byte, 1, MSG_DONTWAIT | MSG_PEEK) > 0;
 }
 
 }  // namespace kprof

@@ -26,11 +26,16 @@ void narrow(std::optional<std::set<std::size_t>>& common, const std::set<std::si
   std::erase_if(*common, [&](std::size_t pass) { return !passes.contains(pass); });
 }
 
-// A signal that is kept for each unit takes up to 200 times the room of its sum.
+// A signal that is kept for each unit takes up to 200 times the room of its sum. Only the Profiling API needs
+// the result, which is empty if Perfworks makes none for the chip.
 wire::Bytes data_prefix(const Target& target, const std::set<std::string>& signals,
                         const std::set<std::string>& by_unit) {
-  auto create = KPROF_ASK(NVPW_CUDA_CounterDataBuilder_Create, .pChipName = target.chip.c_str(),
-                          .pCounterAvailabilityImage = target.availability_or_null());
+  auto create = KPROF_PARAMS(NVPW_CUDA_CounterDataBuilder_Create, .pChipName = target.chip.c_str(),
+                             .pCounterAvailabilityImage = target.availability_or_null());
+  if (!KPROF_HAS_PERFWORKS(NVPW_CUDA_CounterDataBuilder_Create) ||
+      KPROF_TRY_PERFWORKS(NVPW_CUDA_CounterDataBuilder_Create, create) != NVPA_STATUS_SUCCESS) {
+    return {};
+  }
   NVPA_CounterDataBuilder* const builder = create.pCounterDataBuilder;
   const ScopeExit destroy_builder([builder] {
     auto destroy = KPROF_PARAMS(NVPW_CounterDataBuilder_Destroy, .pCounterDataBuilder = builder);

@@ -136,6 +136,53 @@ FoundGaps find_gaps(const Selection& events, const store::Host& host, Nanosecond
   return found;
 }
 
+bool is_within_python(const store::Frame& frame) {
+  return frame.function.starts_with("_PyEval_") || frame.function == "[unknown callers]";
+}
+
+// A package's thread, as PyTorch's for the backward pass, works for the line of Python that waits for it
+// within a package's function.
+class Errands {
+ public:
+  Errands(const store::Host& host, const FoundGaps& found) : host_(host) {
+    host.each_span([&](const store::ThreadSpan& wait) {
+      if (wait.python_stack == 0) return;
+      runs_python_.insert(wait.thread);
+      if (wait.state == ThreadState::lock && found.launchers.contains(wait.waker))
+        waits_[{wait.waker, wait.end}] = wait;
+    });
+    host.each_sample([&](const store::CpuSample& sample) {
+      if (sample.is_python) runs_python_.insert(sample.thread);
+    });
+  }
+
+  // The stack that says most about a thread which had this native one at the time.
+  Id stack_for(Id thread, Nanoseconds time, Id native) {
+    const auto wait = waits_.upper_bound({thread, time});
+    if (wait == waits_.end() || wait->second.waker != thread || wait->second.start > time) return native;
+    const Id waiting = wait->second.python_stack;
+    const auto [known, added] = is_errand_.try_emplace({thread, native, waiting});
+    if (added)
+      known->second =
+          is_in_libraries(thread, host_.stack(native)) && !place_of(host_, waiting).callee.empty();
+    return known->second ? waiting : native;
+  }
+
+ private:
+  bool is_in_libraries(Id thread, const std::vector<store::Frame>& frames) const {
+    if (runs_python_.contains(thread) && (frames.empty() || std::ranges::any_of(frames, is_within_python)))
+      return false;
+    return std::ranges::none_of(frames, [](const store::Frame& frame) {
+      return !frame.module.empty() && store::is_users_own(frame);
+    });
+  }
+
+  const store::Host& host_;
+  std::set<Id> runs_python_;
+  std::map<std::pair<Id, Nanoseconds>, store::ThreadSpan> waits_;  // by waker and end
+  std::map<std::tuple<Id, Id, Id>, bool> is_errand_;
+};
+
 // Python's samples take the place of the native ones that may lie within its interpreter.
 std::map<Id, double> merge_samples(const store::Host& host, const Launcher& launcher) {
   const auto& [native, python] = launcher.samples;
@@ -143,10 +190,7 @@ std::map<Id, double> merge_samples(const store::Host& host, const Launcher& laun
   std::map<Id, double> merged;
   double within_python = 0;
   for (const auto& [stack, weight] : native) {
-    const bool is_within = std::ranges::any_of(host.stack(stack), [](const store::Frame& frame) {
-      return frame.function.starts_with("_PyEval_") || frame.function == "[unknown callers]";
-    });
-    (is_within ? within_python : merged[stack]) += weight;
+    (std::ranges::any_of(host.stack(stack), is_within_python) ? within_python : merged[stack]) += weight;
   }
   if (within_python == 0) return merged;
   double all = 0;
@@ -189,6 +233,7 @@ IdleTime explain_idle_time(const Selection& events, Nanoseconds from, Nanosecond
   FoundGaps found =
       find_gaps(events, host, std::max(from, events.filter.from), std::min(to, events.filter.to));
   Causes causes(host);
+  Errands errands(host, found);
   host.each_span([&](const store::ThreadSpan& span) {
     const auto launcher = found.launchers.find(span.thread);
     const Nanoseconds time =
@@ -197,15 +242,19 @@ IdleTime explain_idle_time(const Selection& events, Nanoseconds from, Nanosecond
     if (span.state == ThreadState::running) {
       launcher->second.running += time;
     } else {
-      causes.add(span.state, span.python_stack != 0 ? span.python_stack : span.stack, span.waker, time);
+      const Id stack =
+          span.python_stack != 0 ? span.python_stack : errands.stack_for(span.thread, span.start, span.stack);
+      causes.add(span.state, stack, span.waker, time);
     }
   });
   host.each_sample([&](const store::CpuSample& sample) {
     const auto launcher = found.launchers.find(sample.thread);
     if (launcher == found.launchers.end()) return;
-    if (const Nanoseconds weight = launcher->second.within(sample.time, sample.time + 1) * sample.cpu_ns;
-        weight > 0)
-      launcher->second.samples[sample.is_python ? 1 : 0][sample.stack] += static_cast<double>(weight);
+    const Nanoseconds weight = launcher->second.within(sample.time, sample.time + 1) * sample.cpu_ns;
+    if (weight <= 0) return;
+    const Id stack =
+        sample.is_python ? sample.stack : errands.stack_for(sample.thread, sample.time, sample.stack);
+    launcher->second.samples[sample.is_python ? 1 : 0][stack] += static_cast<double>(weight);
   });
   for (const auto& [thread, launcher] : found.launchers) {
     double unshared = 0;

@@ -87,7 +87,7 @@ class Verdict(unittest.TestCase):
         method="window",
         changed=None,
         others=(),
-        step=8,
+        step=15,
         seconds=(2, 2, 2, 2),
         measured=4,
         kernels="kkkk",
@@ -119,7 +119,7 @@ class Verdict(unittest.TestCase):
 
     def test_targets_met(self):
         output = self.expect_met(changed={"dram__bytes_write.sum": 5000})
-        for expected in ("Test GPU", "8.0 times", "snapshot", "0.250 s", "floor it would be 16.0"):
+        for expected in ("Test GPU", "15.0 times", "snapshot", "0.250 s", "floor it would be 30.0"):
             self.assertIn(expected, output)
 
     def test_scaling_repeats_only_the_quickest_launch(self):
@@ -137,7 +137,7 @@ class Verdict(unittest.TestCase):
 
     def test_targets_missed(self):
         for results, miss in (
-            ({"step": 7.9}, "7.9 times"),
+            ({"step": 14.9}, "14.9 times"),
             ({"method": None}, "4 launches were not measured: it spun"),
             ({"changed": {INSTRUCTIONS: 102}}, INSTRUCTIONS),
             ({"changed": {OCCUPANCY: 103}}, OCCUPANCY),
@@ -168,11 +168,11 @@ class Verdict(unittest.TestCase):
         for row, step, rows, expected in (
             ("sample-host", 1.04, [{}], "Every target is met"),
             ("sample-host", 1.06, [{}], "percent added to a step is 6.00"),
-            ("sample", 1.06, [{}], "percent added to a step: 6.00"),
+            ("sample", 1.06, [{}], "percent added to a step is 6.00"),
             ("sample", 1, [], "the CPU was not sampled"),
         ):
             files = {}
-            for run in range(5):
+            for run in range(8):
                 files[f"plain{run}.timing"] = {"step_seconds": 1}
                 files[f"sampled{run}.timing"] = {"step_seconds": step}
                 files[f"sampled{run}.json"] = {"tables": {"cpu_func_sum": {"rows": rows}}}

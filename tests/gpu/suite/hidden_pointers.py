@@ -84,7 +84,7 @@ BUSY = {
         f"{MANAGED} thread:writing:h mix:d mix:d", outcomes="host_thread_active " * 2
     ),
     "a_flag_that_only_a_failure_sets": Script(
-        f"{PINNED} thread:running linger:h stir:d linger:h stir:d", outcomes="alone window window window"
+        f"{PINNED} thread:running linger:h stir:d linger:h stir:d", outcomes="window " * 4
     ),
-    "data_loader": Script(LOADER, outcomes="alone" + " window" * 5),
+    "data_loader": Script(LOADER, outcomes="window " * 6),
 }

@@ -75,6 +75,12 @@ class _Lane:
         self.allocate(self.chance.choice(self.kinds))
         return []
 
+    def use_stale_pointer(self, pinned):
+        """The workspace is freed, since its bytes differ from run to run."""
+        name, target = f"workspace{len(self.steps)}", self.any("device")
+        kernels = [f"{kernel}:{target}:{name}" for kernel in self.chance.choices(("mix", "stir"), k=3)]
+        return [f"new:{name}:device", f"stale:{name}:{pinned}", self.kernel(), *kernels, f"free:{name}"]
+
     def step(self):
         chance = self.chance
         stream = f"on:{chance.choice((0, 0, 1, 2, 3))}"
@@ -90,6 +96,7 @@ class _Lane:
             (2, lambda: [f"{chance.choice(('upload', 'download'))}:{self.any('device', 'pool', 'mapping')}"]),
             (4 if host else 0, lambda: [f"{chance.choice(('touch', 'clear'))}:{host}"]),
             (1 if pinned else 0, lambda: [f"host_function:{pinned}"]),
+            (2 if pinned else 0, lambda: self.use_stale_pointer(pinned)),
             (2, lambda: self.use_graph(stream)),
             (1, self.replace),
             (2, lambda: [f"scratch:{self.any('device')}"]),

@@ -3,9 +3,11 @@
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
 #include <cupti_target.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 #include <mutex>
 #include <string_view>
@@ -68,6 +70,10 @@ CUptiResult step(Stage from, Stage to, Action action) {
 
 CUptiResult step(Stage from, Stage to) {
   return step(from, to, [] {});
+}
+
+void log_session(const char* event) {
+  if (setting("LOGS_SESSIONS", 0) != 0) std::fprintf(stderr, "session %s\n", event);
 }
 
 void add_pass_to_image() {
@@ -145,6 +151,8 @@ CUptiResult cuptiProfilerCounterDataImageCalculateSize(
 
 CUptiResult cuptiProfilerCounterDataImageInitialize(
     CUpti_Profiler_CounterDataImage_Initialize_Params* params) {
+  if (params->pOptions != nullptr && params->pOptions->counterDataPrefixSize == 0)
+    return CUPTI_ERROR_INVALID_PARAMETER;
   header_of(params->pCounterDataImage) = {};
   return CUPTI_SUCCESS;
 }
@@ -161,6 +169,7 @@ CUptiResult cuptiProfilerCounterDataImageInitializeScratchBuffer(
 
 CUptiResult cuptiProfilerBeginSession(CUpti_Profiler_BeginSession_Params* params) {
   note_use_of_counters();
+  log_session("begin");
   return step(Stage::closed, Stage::begun, [&] { session.given = *params; });
 }
 
@@ -205,8 +214,10 @@ CUptiResult cuptiProfilerDisableProfiling(CUpti_Profiler_DisableProfiling_Params
 }
 
 CUptiResult cuptiProfilerEndPass(CUpti_Profiler_EndPass_Params* params) {
-  return step(Stage::in_pass, Stage::configured,
-              [&] { params->allPassesSubmitted = ++session.pass == session.passes; });
+  return step(Stage::in_pass, Stage::configured, [&] {
+    session.pass = (session.pass + 1) % session.passes;
+    params->allPassesSubmitted = session.pass == 0;
+  });
 }
 
 CUptiResult cuptiProfilerFlushCounterData(CUpti_Profiler_FlushCounterData_Params* /*params*/) {
@@ -218,7 +229,14 @@ CUptiResult cuptiProfilerUnsetConfig(CUpti_Profiler_UnsetConfig_Params* /*params
 }
 
 CUptiResult cuptiProfilerEndSession(CUpti_Profiler_EndSession_Params* /*params*/) {
+  for (const auto& mark : all_work()) mark.wait();
+  log_session("end");
   return step(Stage::begun, Stage::closed);
+}
+
+NVPA_Status NVPW_CUDA_CounterDataBuilder_Create(NVPW_CUDA_CounterDataBuilder_Create_Params* params) {
+  if (setting("PROFILING_API", 1) == 0) return NVPA_STATUS_UNSUPPORTED_GPU;
+  return reinterpret_cast<decltype(&NVPW_CUDA_CounterDataBuilder_Create)>(dlsym(RTLD_NEXT, __func__))(params);
 }
 
 NVPA_Status NVPW_CounterData_ExtractCounterDataPrefix(

@@ -143,7 +143,7 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice /*device*/) {
 // Each process has a GPU of its own, so that none waits for another's turn at the counters.
 CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice /*device*/) {
   return QUIET {
-    const std::array<std::uint64_t, 2> words{static_cast<std::uint64_t>(getpid())};
+    const std::array<std::uint64_t, 2> words{static_cast<std::uint64_t>(setting("IDENTITY", getpid()))};
     std::memcpy(uuid, words.data(), sizeof *uuid);
   };
 }

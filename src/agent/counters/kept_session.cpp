@@ -1,0 +1,61 @@
+#include "agent/counters/kept_session.h"
+
+namespace kprof::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kLongestUnused = 2s;
+// While another kprof process waits.
+constexpr auto kLongestUnusedIfWanted = 20ms;
+constexpr auto kLongestTurn = 1s;
+
+}  // namespace
+
+// Gives the session back only if all of its passes have run.
+class KeptSession::Loan : public Collection {
+ public:
+  Loan(KeptSession& owner, std::unique_ptr<CounterSession> session)
+      : owner_(owner), session_(std::move(session)) {}
+
+  void begin_pass() override { session_->begin_pass(); }
+  void resume() override { session_->resume(); }
+  void pause() override { session_->pause(); }
+  bool end_pass() override { return session_->end_pass(); }
+
+  wire::Bytes take_image() override {
+    if (!owner_.may_keep_() || owner_.has_had_its_turn(*session_)) return session_->take_image();
+    wire::Bytes image = session_->copy_image();
+    owner_.session_ = std::move(session_);
+    owner_.last_used_ = Clock::now();
+    return image;
+  }
+
+ private:
+  KeptSession& owner_;
+  std::unique_ptr<CounterSession> session_;
+};
+
+std::unique_ptr<Collection> KeptSession::collect(const CounterApi& api, CounterRequest request) {
+  std::unique_ptr<CounterSession> session = std::move(session_);
+  if (session == nullptr || !session->serve_next(request)) {
+    session.reset();
+    session = api.new_session();
+    session->open(std::move(request), may_keep_());
+    opened_ = Clock::now();
+  }
+  return std::make_unique<Loan>(*this, std::move(session));
+}
+
+bool KeptSession::has_had_its_turn(const CounterSession& session) const {
+  return Clock::now() - opened_ > kLongestTurn && session.is_wanted_elsewhere();
+}
+
+bool KeptSession::is_overdue() const {
+  if (!is_kept()) return false;
+  const Clock::duration unused = Clock::now() - last_used_;
+  return !may_keep_() || unused > kLongestUnused ||
+         (unused > kLongestUnusedIfWanted && is_wanted_elsewhere());
+}
+
+}  // namespace kprof::agent

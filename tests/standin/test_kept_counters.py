@@ -1,0 +1,80 @@
+"""The counters stay open from one window to the next, and go back to whoever else wants them."""
+
+import os
+import unittest
+
+from standin import SCRIPT, StandInTest
+from suite.hidden_pointers import PINNED
+from suite.scripts import BLOCKS, Script, outcomes
+
+START = "new:d:device"
+APIS = ("profiling", "range")
+
+
+class KeptCounters(StandInTest):
+    def sessions(self, steps, options=""):
+        """How often the counters were opened, and how often closed."""
+        self.system(logs_sessions=1)
+        process, report = self.profile(["--metrics", BLOCKS, *options.split()], steps)
+        counted = [launch["metrics"][BLOCKS]["value"] for launch in report["launches"]]
+        self.assertEqual(counted, [launch["grid"][0] for launch in report["launches"]])
+        return tuple(process.errors.count(f"session {event}") for event in ("begin", "end"))
+
+    def test_windows_share_one_opening(self):
+        for api in APIS:
+            with self.subTest(api):
+                steps = f"{START} mix:d mix:d close mix:d close mix:d mix:d mix:d"
+                self.assertEqual(self.sessions(steps, f"--counter-api {api}"), (1, 1))
+                self.check(Script(steps, f"--counter-api {api}"))
+
+    def test_a_much_larger_window_opens_them_again(self):
+        steps = f"{START} mix:d close {'mix:d ' * 40} close mix:d"
+        self.assertEqual(self.sessions(steps), (2, 2))
+
+    def test_they_close_when_unused(self):
+        self.assertEqual(self.sessions(f"{START} mix:d close sleep:4000 signal:9"), (1, 1))
+
+    def test_they_close_at_once_if_nothing_more_is_selected(self):
+        self.assertEqual(self.sessions(f"{START} mix:d close signal:9", "-c 1"), (1, 1))
+        self.assertEqual(self.sessions(f"{START} mix:d stop signal:9"), (1, 1))
+
+    def test_they_close_before_the_context_ends(self):
+        self.assertEqual(self.sessions(f"{START} mix:d close release"), (1, 1))
+
+    def test_they_are_not_kept_beside_other_collectors_or_processes(self):
+        steps = "mix:d close mix:d"
+        for start, options in (
+            (START, "--filter-mode per-launch-config"),
+            (f"{START} green", ""),
+            (f"{START} new:shared:exported", ""),
+        ):
+            with self.subTest(start=start, options=options):
+                opened, closed = self.sessions(f"{start} {steps}", options)
+                self.assertEqual(opened, closed)
+                self.assertGreaterEqual(opened, 2)
+
+    def test_a_kernel_that_waits_for_a_later_call_is_not_stuck_behind_their_closing(self):
+        steps = f"{START} new:e:device mix:e close on:3 await:d sleep:3000 on:2 set:d:1 sync"
+        self.check(Script(steps, "-k mix", outcomes="alone"))
+
+    def test_another_process_gets_its_turn_amid_a_stream_of_windows(self):
+        self.system(identity=os.getpid(), logs_sessions=1)
+        steps = [START, *["mix:d", "sleep:10"] * 4000]
+        busy = self.start(
+            self.program, "--metrics", BLOCKS, "--window", "1", "--log-file", "busy", SCRIPT, *steps
+        )
+        self.assertIn("session begin", busy.stderr.readline())
+        _, report = self.profile(["--metrics", BLOCKS], f"{START} mix:d")
+        self.assertEqual((outcomes(report), busy.poll()), (["alone"], None))
+        busy.terminate()
+        busy.communicate()
+
+    def test_a_launch_that_is_audited_by_itself_keeps_its_window(self):
+        steps = f"{PINNED} thread:running new:w:device stir:d stale:w:h mix:d:w mix:d:w free:w"
+        for api in APIS:
+            with self.subTest(api):
+                self.check(Script(steps, f"--counter-api {api}", outcomes="window " * 3))
+
+
+if __name__ == "__main__":
+    unittest.main()
