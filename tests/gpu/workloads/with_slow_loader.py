@@ -12,7 +12,7 @@ class SlowBatches:
         return STEPS + 1
 
     def __getitem__(self, index):
-        time.sleep(0.1)
+        time.sleep(0.15 if index == 1 else 0.1)  # so that the two workers do not end together
         return torch.full((256,), float(index))
 
 

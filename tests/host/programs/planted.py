@@ -30,7 +30,7 @@ class SlowSamples:
         return STEPS + 1
 
     def __getitem__(self, index):
-        time.sleep(0.06)
+        time.sleep(0.09 if index == 1 else 0.06)  # so that the two workers do not end together
         return index
 
 
