@@ -41,21 +41,25 @@ class KeptCounters(StandInTest):
     def test_they_close_before_the_context_ends(self):
         self.assertEqual(self.sessions(f"{START} mix:d close release"), (1, 1))
 
-    def test_they_are_not_kept_beside_other_collectors_or_processes(self):
+    def test_they_are_not_kept_beside_other_collectors_or_in_green_contexts(self):
         steps = "mix:d close mix:d"
         for start, options in (
             (START, "--filter-mode per-launch-config"),
             (f"{START} green", ""),
-            (f"{START} new:shared:exported", ""),
         ):
             with self.subTest(start=start, options=options):
                 opened, closed = self.sessions(f"{start} {steps}", options)
                 self.assertEqual(opened, closed)
                 self.assertGreaterEqual(opened, 2)
 
-    def test_a_kernel_that_waits_for_a_later_call_is_not_stuck_behind_their_closing(self):
-        steps = f"{START} new:e:device mix:e close on:3 await:d sleep:3000 on:2 set:d:1 sync"
-        self.check(Script(steps, "-k mix", outcomes="alone"))
+    def test_they_close_before_a_kernel_that_is_not_measured_and_may_never_end(self):
+        for kind, options in (("device", "-k mix"), ("exported", "")):
+            with self.subTest(kind):
+                self.system(logs_sessions=1)
+                steps = f"{START} new:flag:{kind} mix:d close on:3 await:flag signal:9"
+                process, _ = self.profile(["--metrics", BLOCKS, *options.split()], steps)
+                self.assertEqual(process.errors.count("session begin"), process.errors.count("session end"))
+                self.assertIn("session end", process.errors)
 
     def test_another_process_gets_its_turn_amid_a_stream_of_windows(self):
         self.system(identity=os.getpid(), logs_sessions=1)
@@ -74,6 +78,14 @@ class KeptCounters(StandInTest):
         for api in APIS:
             with self.subTest(api):
                 self.check(Script(steps, f"--counter-api {api}", outcomes="window " * 3))
+
+    def test_a_window_that_cannot_be_replayed_still_closes_at_such_a_launch(self):
+        steps = f"{PINNED} new:m:managed thread:running new:w:device stir:d sync touch:m stir:d stale:w:h"
+        self.check(
+            Script(
+                f"{steps} mix:d:w mix:d:w stir:d free:w", outcomes="host_thread_active " * 3 + "window " * 2
+            )
+        )
 
 
 if __name__ == "__main__":

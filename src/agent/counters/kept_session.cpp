@@ -55,7 +55,7 @@ bool KeptSession::is_overdue() const {
   if (!is_kept()) return false;
   const Clock::duration unused = Clock::now() - last_used_;
   return !may_keep_() || unused > kLongestUnused ||
-         (unused > kLongestUnusedIfWanted && is_wanted_elsewhere());
+         (unused > kLongestUnusedIfWanted && session_->is_wanted_elsewhere());
 }
 
 }  // namespace kprof::agent

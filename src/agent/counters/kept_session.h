@@ -14,7 +14,6 @@ class KeptSession {
   std::unique_ptr<Collection> collect(const CounterApi& api, CounterRequest request);
 
   bool is_kept() const { return session_ != nullptr; }
-  bool is_wanted_elsewhere() const { return is_kept() && session_->is_wanted_elsewhere(); }
   // Whether it is time to release it.
   bool is_overdue() const;
   // May wait for the GPU.

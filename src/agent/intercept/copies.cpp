@@ -99,7 +99,8 @@ constexpr auto fill = [](const Call& call, const auto& params) {
 };
 
 constexpr auto stream_operation = [](const Call& call, const auto& params) {
-  return unrecorded(call, stream_of(params));
+  const std::optional<Target> target = call.target(stream_of(params));
+  return target ? call.session.pass_unbounded(*target) : After();
 };
 
 }  // namespace

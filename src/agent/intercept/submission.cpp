@@ -144,7 +144,7 @@ After Submission::measure() {
   // Of application replay's runs, only the first measures the kernels of graphs.
   const bool has_nodes = graph_launch_ != 0 && selected_.unit == wire::Unit::kernel;
   if (selected_.launches.empty() || (has_nodes && session_.settings.run > 0))
-    return session_.pass_unrecorded(selected_.target);
+    return session_.pass_unbounded(selected_.target);
   try {
     if (session_.is_making_way()) throw Refusal{SkipReason::other_profiler};
     if (session_.has_finished()) {
@@ -155,7 +155,7 @@ After Submission::measure() {
   } catch (const Refusal& why) {
     report_skipped(session_.report, selected_.launches, why);
   }
-  return session_.pass_unrecorded(selected_.target);
+  return session_.pass_unbounded(selected_.target);
 }
 
 After Submission::time(After then) {

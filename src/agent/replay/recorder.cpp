@@ -242,11 +242,16 @@ bool Recorder::host_needs_close(Work& work) {
 bool Recorder::try_acquit(Work& work) {
   if (work.host_use != HostUse::suspected || !work.device_state) return false;
   const Window by_itself{{.start = *work.device_state, .works = {work}}};
-  HostGuard guard(host_, by_itself);
-  if (!guard.is_beside_threads() || !guard.needs_audit()) return false;
+  std::optional<HostGuard> guard;
+  try {
+    guard.emplace(host_, by_itself);
+  } catch (const Refusal&) {
+    return false;  // the whole window's fault, which closing it reports
+  }
+  if (!guard->is_beside_threads() || !guard->needs_audit()) return false;
   const Snapshot::Checkpoint real_end = snapshot_.checkpoint().checkpoint;
   const ScopeExit forget([this] { snapshot_.forget_between(window_.back().start); });
-  if (!replayer_.acquits(by_itself, real_end, guard)) return false;
+  if (!replayer_.acquits(by_itself, real_end, *guard)) return false;
   work.host_use = HostUse::acquitted;
   return true;
 }

@@ -60,7 +60,6 @@ class Recorder {
   bool shares_memory_with_host() const {
     return !view_.outside().pinned.empty() || !view_.outside().managed.empty();
   }
-  bool shares_memory_with_others() const { return view_.outside().has_more; }
   // Device memory that closing the window may still take.
   std::uint64_t bytes_promised() const { return is_open() ? room_for_checkpoints() : 0; }
 

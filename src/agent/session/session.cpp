@@ -123,6 +123,8 @@ const Device& Session::device(int ordinal) {
     return device;
   }
   if (device.is_planned) return device;
+  // Probing waits for this GPU's counters, whose holder may be waiting for those of another.
+  release_counters(Patience::limit);
   const auto timer = phases_.time(Phases::set_up);
   const AgentThreadName name;
   if (device.description.counter_availability.empty())
@@ -222,7 +224,10 @@ After Session::record(const Target& target, Work work) {
   work.stream = key_of(target);
   const CurrentContext current(driver, context.handle);
   const bool was_open = has_open_window();
-  if (!context.recorder->before(std::move(work))) return mark_progress(target);
+  if (!context.recorder->before(std::move(work))) {
+    if (has_launches) release_counters(Patience::glance);
+    return mark_progress(target);
+  }
   if (has_launches) last_recorded_ = Clock::now();
   if (!was_open) window_opened_ = last_recorded_;
   return follow(
@@ -262,6 +267,12 @@ After Session::pass_unrecorded(const Target& target) {
     in_place.before_other_work(key_of(target));
   }
   return mark_progress(target);
+}
+
+After Session::pass_unbounded(const Target& target) {
+  After after = pass_unrecorded(target);
+  release_counters(Patience::glance);
+  return after;
 }
 
 After Session::mark_progress(const Target& target) {

@@ -56,6 +56,8 @@ class Session {
   After follow(const Target& target, std::function<void()> succeeded,
                std::function<void(const Refusal&)> failed);
   After pass_unrecorded(const Target& target);
+  // The same, for work that may never end, behind which kept counters could not be closed.
+  After pass_unbounded(const Target& target);
   After mark_progress(const Target& target);
   void before_download();
   StreamKey key_of(const Target& target) const;
@@ -86,8 +88,8 @@ class Session {
   // For when the agent will not hear of a context's end.
   void release_instruments();
 
-  // Closes counters that were kept open. False if the GPU stayed busy.
-  bool release_counters(Patience patience);
+  // Closes counters that were kept open, unless the GPU stays busy.
+  void release_counters(Patience patience);
   // From the agent's own thread.
   void release_overdue_counters();
 
@@ -165,6 +167,7 @@ class Session {
   bool watches_code(const Context& context) const;
   void show_code_to_sampler(CUcontext handle);
   bool may_keep_counters() const;
+  bool try_release_counters(Context& context, Patience patience);
   Guard make_way_for_replay();
   void start_timing();
   void flush_durations();
