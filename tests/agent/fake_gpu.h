@@ -7,6 +7,7 @@
 
 #include <cstring>
 #include <map>
+#include <optional>
 #include <set>
 #include <string_view>
 
@@ -163,7 +164,7 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
   bool can_pause() const override { return pauses; }
   std::size_t most_ranges() override { return image_ranges; }
   std::unique_ptr<Collection> collect(std::uint32_t /*config*/, const Ranges& wanted) override {
-    EXPECT_LE(wanted.count(), image_ranges);
+    EXPECT_TRUE(wanted.count() <= image_ranges || wanted.places.size() == 1);
     return std::make_unique<FakeCollection>(*this, wanted.places);
   }
   // The stand-in driver's tests cover audits.
@@ -181,12 +182,15 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
     }
     ~FakeCollection() override { gpu_.measuring = false; }
 
-    void begin_pass() override { gpu_.ranges = gpu_.transfers_ = 0; }
+    void begin_pass() override {
+      gpu_.ranges = gpu_.transfers_ = 0;
+      first_kernel_.reset();
+    }
+    void expect_flush() override { start(); }
     void resume() override {
       gpu_.measuring = true;
-      const std::uint64_t kernels = gpu_.own_kernels_ + gpu_.replayed_kernels;
-      if (gpu_.ranges == 0) first_kernel_ = kernels;
-      EXPECT_EQ(places_.at(gpu_.ranges), gpu_.pauses ? gpu_.ranges : kernels - first_kernel_);
+      const std::uint64_t first = start();
+      EXPECT_EQ(places_.at(gpu_.ranges), gpu_.pauses ? gpu_.ranges : kernels() - first);
       if (passes_ == 0) transfers_before_.push_back(gpu_.transfers_);
       EXPECT_EQ(gpu_.transfers_, transfers_before_.at(gpu_.ranges))
           << "CUPTI would take it for another launch";
@@ -203,13 +207,15 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
     wire::Bytes take_image() override { return {1}; }
 
    private:
+    std::uint64_t kernels() const { return gpu_.own_kernels_ + gpu_.replayed_kernels; }
+    std::uint64_t start() { return first_kernel_.emplace(first_kernel_.value_or(kernels())); }
     void may_fail() {
       if (gpu_.fails()) throw Fault("injected");
     }
 
     FakeGpu& gpu_;
     std::vector<std::uint32_t> places_;
-    std::uint64_t first_kernel_ = 0;
+    std::optional<std::uint64_t> first_kernel_;
     std::uint32_t passes_ = 0;
     std::vector<std::size_t> transfers_before_;  // each launch, in the first pass
   };

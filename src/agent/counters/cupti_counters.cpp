@@ -64,11 +64,8 @@ std::vector<wire::Traffic> CuptiCounters::audit(std::uint32_t config, const Rang
   return std::move(result.kernels);
 }
 
-std::unique_ptr<Collection> CuptiCounters::continue_collecting(wire::Turn turn) {
-  return open({plan_.configs.at(turn.config),
-               {{0}, turn.style == wire::TurnStyle::pushed},
-               turn.pass,
-               std::move(turn.image)});
+std::unique_ptr<Collection> CuptiCounters::continue_collecting(wire::Turn turn, const Ranges& ranges) {
+  return open({plan_.configs.at(turn.config), ranges, turn.pass, std::move(turn.image)});
 }
 
 }  // namespace kprof::agent

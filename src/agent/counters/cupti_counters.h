@@ -31,7 +31,7 @@ class CuptiCounters : public Counters {
   const KeptSession& kept() const { return kept_; }
 
   // Collects one pass of one launch, adding to the image that earlier runs of the program left.
-  std::unique_ptr<Collection> continue_collecting(wire::Turn turn);
+  std::unique_ptr<Collection> continue_collecting(wire::Turn turn, const Ranges& ranges);
 
  private:
   std::unique_ptr<Collection> open(CounterRequest request);

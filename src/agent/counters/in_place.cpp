@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "agent/gpu/helper_kernels.h"
+
 namespace kprof::agent {
 
 using wire::TurnStyle;
@@ -31,9 +33,14 @@ bool InPlace::before(wire::LaunchId launch, wire::Unit unit, StreamKey stream, w
 void InPlace::begin_pass(wire::Turn turn, const std::function<void()>& flush_done) {
   gpu_.prepare_replay();
   Guard untimed = gpu_.pause_timing();
-  std::unique_ptr<Collection> collection = counters_.continue_collecting(std::move(turn));
+  Ranges ranges{{0}, style_ == TurnStyle::pushed};
+  if (flushes_ && !counters_.can_pause() && !ranges.is_pushed)
+    ranges.places = {HelperKernels::kKernelsInFlush};
+  result_.ranges = ranges.on_wire();
+  std::unique_ptr<Collection> collection = counters_.continue_collecting(std::move(turn), ranges);
   collection->begin_pass();
   if (flushes_) {
+    collection->expect_flush();
     gpu_.flush_caches();
     flush_done();
   }

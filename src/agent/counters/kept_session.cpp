@@ -19,6 +19,7 @@ class KeptSession::Loan : public Collection {
       : owner_(owner), session_(std::move(session)) {}
 
   void begin_pass() override { session_->begin_pass(); }
+  void expect_flush() override { session_->expect_flush(); }
   void resume() override { session_->resume(); }
   void pause() override { session_->pause(); }
   bool end_pass() override { return session_->end_pass(); }

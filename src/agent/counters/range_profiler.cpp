@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* kOpening = "opening the counters";
 
-// A pass cannot pause, so it starts at its first launch and stops at its last.
+// A pass cannot pause, so it starts at its first flush or launch, and stops at its last launch.
 class Session : public CounterSession {
  public:
   explicit Session(const CounterTools& given) : CounterSession(given) {
@@ -45,16 +45,11 @@ class Session : public CounterSession {
 
   void begin_pass() override { launched_ = 0; }
 
+  void expect_flush() override { start(); }
+
   void resume() override {
-    if (launched_++ > 0) return;
-    {
-      const AgentThreadName name;
-      const auto timer = tools().phases.time(Phases::switch_pass);
-      KPROF_RANGE(take, Start, "beginning a pass");
-    }
-    is_running_ = true;
-    started_ = std::chrono::steady_clock::now();
-    if (pushes()) KPROF_RANGE(call, PushRange, "opening a range", .pRangeName = "launch");
+    start();
+    if (launched_++ == 0 && pushes()) KPROF_RANGE(call, PushRange, "opening a range", .pRangeName = "launch");
   }
 
   void pause() override {
@@ -74,6 +69,17 @@ class Session : public CounterSession {
   }
 
  private:
+  void start() {
+    if (is_running_) return;
+    {
+      const AgentThreadName name;
+      const auto timer = tools().phases.time(Phases::switch_pass);
+      KPROF_RANGE(take, Start, "beginning a pass");
+    }
+    is_running_ = true;
+    started_ = std::chrono::steady_clock::now();
+  }
+
   void clear(const wire::CounterConfig& /*config*/, std::span<std::uint8_t> image) override {
     tools().call(
         tools().cupti.cuptiRangeProfilerCounterDataImageInitialize,

@@ -22,6 +22,7 @@ class HelperKernels : public GpuMemory {
   void release_flush_buffer();
   std::uint64_t flush_buffer_bytes() const { return flush_buffer_ != 0 ? flush_size_ : 0; }
   void flush_caches();
+  static constexpr std::uint32_t kKernelsInFlush = 2;
   void synchronize();
 
   std::uint64_t sm_clock_hz();

@@ -23,11 +23,15 @@ bool only_describes_graph(std::string_view name) {
 
 bool only_asks_or_describes(std::string_view name) {
   return only_describes_graph(name) ||
-         contains_any(name,
-                      {"Get", "cuInit", "cuOccupancy", "Current", "IsCapturing", "IsLoaded", "Enumerate",
-                       "ElapsedTime", "CanAccessPeer", "cuTensorMap", "cuLink", "cuLogs", "cuCoredump",
-                       "cuThreadExchange", "cuUserObject", "TotalMem", "ComputeCapability",
-                       "UpdateCaptureDependencies", "cuMemRetainAllocationHandle"});
+         contains_any(name, {"Get", "cuInit", "Current", "IsCapturing", "IsLoaded", "Enumerate",
+                             "ElapsedTime", "CanAccessPeer", "cuTensorMap", "cuLink", "cuLogs", "cuCoredump",
+                             "cuThreadExchange", "cuUserObject", "TotalMem", "ComputeCapability",
+                             "UpdateCaptureDependencies", "cuMemRetainAllocationHandle"});
+}
+
+// A replay may give a kernel an earlier attribute for a moment.
+bool asks_about_attributes(std::string_view name) {
+  return name == "cuFuncGetAttribute" || name == "cuKernelGetAttribute" || name.starts_with("cuOccupancy");
 }
 
 bool changes_no_memory(std::string_view name) {
@@ -61,6 +65,7 @@ Treatment CallTable::treatment_of(std::string_view function) const {
   if (const auto handler = handlers_.find(name); handler != handlers_.end()) {
     return {Treatment::Kind::handle, handler->second, per_thread};
   }
+  if (asks_about_attributes(name)) return {Treatment::Kind::hold};
   if (only_asks_or_describes(name)) return {Treatment::Kind::ignore};
   if (changes_no_memory(name)) return {Treatment::Kind::hold};
   for (const auto& [family, handler] : handlers_) {

@@ -55,9 +55,26 @@ After get_variable(const Call& call, CUresult (*locate)(CUdeviceptr*, size_t*, C
   });
 }
 
-// Libraries set the same value again before every launch, which must not cost a window.
-After set_attribute(const Call& call, void* handle, CUfunction_attribute attribute, int value) {
+// Graphs, and the second loads that stalls are sampled in, are launched with the present values.
+bool try_remember(const Call& call, AttributeHistory::Way way, CUfunction_attribute attribute,
+                  CUfunction recorded) {
   Session& session = call.session;
+  const Context* context = call.current_context();
+  if (context == nullptr || session.context_handles().size() != 1 || session.has_recorded_graph ||
+      session.settings.source || way.device.value_or(context->owner().device) != context->owner().device) {
+    return false;
+  }
+  const auto function = session.functions.resolve(context->owner(), way.handle);
+  int earlier = 0;
+  return function != nullptr && function->handle == recorded &&
+         session.driver.cuFuncGetAttribute(&earlier, attribute, recorded) == CUDA_SUCCESS &&
+         session.attributes.add(recorded, attribute, earlier, way);
+}
+
+// Libraries set a kernel's limit of shared memory before every launch, which must not cost a window.
+After set_attribute(const Call& call, AttributeHistory::Way way, CUfunction_attribute attribute, int value) {
+  Session& session = call.session;
+  void* const handle = way.handle;
   if (!session.has_open_window() || handle == nullptr) return {};
   const char* name = nullptr;
   if (session.driver.cuKernelGetName(&name, static_cast<CUkernel>(handle)) != CUDA_SUCCESS &&
@@ -71,7 +88,10 @@ After set_attribute(const Call& call, void* handle, CUfunction_attribute attribu
     return session.driver.cuFuncGetAttribute(&current, attribute, function) == CUDA_SUCCESS &&
            current == value;
   });
-  return unchanged ? After() : close_windows(call);
+  if (unchanged ||
+      (recorded->second.size() == 1 && try_remember(call, way, attribute, *recorded->second.begin())))
+    return {};
+  return close_windows(call);
 }
 
 After start_profiler(const Call& call) {
@@ -145,8 +165,9 @@ void add_state_handlers(Handlers& handlers) {
                get_variable(call, call.session.driver.cuLibraryGetGlobal, params.library, params.name)),
       KPROF_DO(cuLibraryGetManaged,
                get_variable(call, call.session.driver.cuLibraryGetManaged, params.library, params.name)),
-      KPROF_DO(cuFuncSetAttribute, set_attribute(call, params.hfunc, params.attrib, params.value)),
-      KPROF_DO(cuKernelSetAttribute, set_attribute(call, params.kernel, params.attrib, params.val)),
+      KPROF_DO(cuFuncSetAttribute, set_attribute(call, {params.hfunc}, params.attrib, params.value)),
+      KPROF_DO(cuKernelSetAttribute,
+               set_attribute(call, {params.kernel, params.dev}, params.attrib, params.val)),
       {"cuProfilerStart", start_profiler},
       {"cuProfilerStop", stop_profiler},
   });

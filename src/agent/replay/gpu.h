@@ -66,6 +66,8 @@ class Passes {
   virtual ~Passes() = default;
 
   virtual void begin_pass() = 0;
+  // Call before the cache flush that precedes a launch. What starting the counters leaves in L2 is then gone.
+  virtual void expect_flush() {}
   // Only launches between resume() and pause() are measured.
   virtual void resume() = 0;
   virtual void pause() = 0;
@@ -95,7 +97,7 @@ class Counters {
   virtual ~Counters() = default;
 
   virtual std::uint32_t config_count() const = 0;
-  // Without that, each kernel between a pass's first launch and its last takes a range.
+  // Without that, each kernel from a pass's first flush or launch to its last launch takes a range.
   virtual bool can_pause() const = 0;
   // How many fit an image of reasonable size.
   virtual std::size_t most_ranges() = 0;

@@ -30,15 +30,16 @@ void forget_order(Window& window) {
   for (Segment& segment : window) segment.follows_on = false;
 }
 
-// Notes how many kernels come before each launch, from the first on.
+// Notes how many kernels come before each launch, from the start of the counters on.
 class Places : public Passes {
  public:
   explicit Places(std::function<std::uint64_t()> kernels) : kernels_(std::move(kernels)) {}
 
   void begin_pass() override {}
+  void expect_flush() override { start(); }
   void resume() override {
-    if (found.empty()) first_ = kernels_();
-    found.push_back(kernels_() - first_);
+    const std::uint64_t first = start();
+    found.push_back(kernels_() - first);
   }
   void pause() override {}
   bool end_pass() override { return false; }
@@ -46,8 +47,10 @@ class Places : public Passes {
   std::vector<std::uint32_t> found;
 
  private:
+  std::uint64_t start() { return first_.emplace(first_.value_or(kernels_())); }
+
   std::function<std::uint64_t()> kernels_;
-  std::uint64_t first_ = 0;
+  std::optional<std::uint64_t> first_;
 };
 
 // Leaves what follows `launch`, which then starts from `state`.
@@ -206,7 +209,7 @@ Ranges Replayer::find_ranges(const Window& window, std::size_t launches,
                              const std::function<void(Passes&)>& run_one) {
   Ranges ranges{std::vector<std::uint32_t>(launches), is_whole(window)};
   std::iota(ranges.places.begin(), ranges.places.end(), 0);
-  if (counters_.can_pause() || launches == 1) return ranges;
+  if (counters_.can_pause() || ranges.is_pushed) return ranges;
   Places places([this] { return kernels_ + gpu_.own_kernels(); });
   only_counts_kernels_ = true;
   const ScopeExit run_again([this] { only_counts_kernels_ = false; });
@@ -221,7 +224,7 @@ std::span<const wire::LaunchId> Replayer::measure(const Window& window,
   Ranges ranges = find_ranges(window, launches.size(), [&](Passes& passes) {
     run_pass(window, launches, passes, options_.flush_caches);
   });
-  while (ranges.count() > 1 && ranges.count() > counters_.most_ranges()) ranges.places.pop_back();
+  while (ranges.places.size() > 1 && ranges.count() > counters_.most_ranges()) ranges.places.pop_back();
   launches = launches.first(ranges.places.size());
   for (std::uint32_t config = 0; config < counters_.config_count(); ++config)
     report_(measure(window, launches, ranges, config));
@@ -319,7 +322,12 @@ void Replayer::run_pass(const Window& window, std::span<const wire::LaunchId> la
           issue(operation);
           continue;
         }
-        if (flush_caches) gpu_.flush_caches();
+        if (flush_caches) {
+          passes.expect_flush();
+          gpu_.flush_caches();
+          // Counters that already run would take what is left of it for a part of the pushed range.
+          if (operation.is_whole && !counters_.can_pause()) gpu_.wait_idle(Patience::limit);
+        }
         passes.resume();
         issue(operation);
         passes.pause();

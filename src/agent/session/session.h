@@ -4,6 +4,7 @@
 
 #include "agent/counters/durations.h"
 #include "agent/origin/launch_origins.h"
+#include "agent/program/attribute_history.h"
 #include "agent/program/functions.h"
 #include "agent/session/context.h"
 #include "agent/session/held_frees.h"
@@ -154,6 +155,8 @@ class Session {
   ProgramFacts program;
   // The kernels of open windows, by name. Changing one's attributes would change its replay.
   std::map<std::string, std::set<CUfunction>> recorded_kernels;
+  bool has_recorded_graph = false;  // among them
+  AttributeHistory attributes{driver};
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -50,6 +50,7 @@
   X(cuInit) \
   X(cuKernelGetFunction) \
   X(cuKernelGetName) \
+  X(cuKernelSetAttribute) \
   X(cuLaunchKernel) \
   X(cuLaunchKernelEx) \
   X(cuLibraryGetGlobal) \

@@ -120,6 +120,14 @@ def random_script(seed, length=40):
     for number in range(lanes):
         lane = _Lane(chance, ("device", "pool", "mapping", *shared), SEEN_ROUTES + HIDDEN_ROUTES * hides)
         for _ in range(length // lanes):
+            # A kernel's limit is the whole process's, and a graph's nodes need theirs to stay.
+            if lanes == 1 and lane.graph is None and chance.random() < 0.2:
+                lane.steps += [
+                    f"shared:{chance.choice((64, 4096, 60000))}",
+                    lane.kernel(),
+                    lane.kernel(),
+                    "shared:0",
+                ]
             lane.step()
         steps += ["lane"] * (number > 0) + lane.steps
     options = [f"--window {chance.choice((1, 3, 256, 256, 256))}", chance.choice(("", "", "", "-k mix"))]

@@ -31,8 +31,16 @@ class HiddenWhileAsleep(ScriptTest, scripts=ASLEEP):
     pass
 
 
-class HiddenWhileBusy(ScriptTest, scripts=BUSY):
+# Other processes preempt its long kernel, and an audit that they blur acquits nobody.
+UNDISTURBED = {name: script for name, script in BUSY.items() if name == "a_flag_that_only_a_failure_sets"}
+
+
+class HiddenWhileBusy(ScriptTest, scripts={name: BUSY[name] for name in BUSY if name not in UNDISTURBED}):
     stage = Stage.QUIET
+
+
+class HiddenWhileBusyAlone(ScriptTest, scripts=UNDISTURBED):
+    stage = Stage.ALONE
 
 
 class Wholes(ScriptTest, scripts=WHOLES):

@@ -49,6 +49,10 @@ FREES = {
         f"{START} {'new:f:device mix:f:d mix:d:f free:f ' * 2} new:f:device mix:f free:f mix:d",
         outcomes="window " * 6,
     ),
+    "nor_does_a_new_limit_of_shared_memory_end_it": Script(
+        f"{START} shared:60000 mix:d shared:100 mix:d shared:70000 mix:d shared:200 mix:d close mix:d",
+        outcomes="window " * 4 + "alone",
+    ),
     "a_second_free_still_fails": Script(
         f"{START} mix:d close new:f:device mix:f free_twice:f mix:d", outcomes="alone alone alone"
     ),

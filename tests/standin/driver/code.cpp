@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <map>
+#include <mutex>
 
 #include "common/base/elf.h"
 #include "standin/driver/graphs.h"
@@ -15,6 +16,7 @@ struct CUmod_st {
   std::uint32_t number = 0;
   std::string cubin;  // empty for the agent's own modules
   std::map<std::string, std::pair<standin::Address, std::size_t>, std::less<>> variables;
+  std::map<std::string, CUfunction> functions;
 };
 
 struct CUfunc_st {
@@ -143,11 +145,16 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
   return QUIET {
     const auto* twin = static_cast<const Twin*>(dlsym(RTLD_DEFAULT, (std::string(name) + "_twin").c_str()));
     require(twin != nullptr, CUDA_ERROR_NOT_FOUND);
-    *function = new CUfunc_st{module,
-                              name,
-                              twin,
-                              {{CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
-                               {CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, -1}}};
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    CUfunction& known = module->functions[name];
+    if (known == nullptr)
+      known = new CUfunc_st{module,
+                            name,
+                            twin,
+                            {{CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
+                             {CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, -1}}};
+    *function = known;
   };
 }
 
@@ -187,11 +194,17 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
   return TRACED(cuFuncSetAttribute, function, attribute, value) { function->attributes[attribute] = value; };
 }
 
+static void require_room(CUfunction function, unsigned shared_bytes) {
+  const auto limit = function->attributes.find(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  require(limit == function->attributes.end() || static_cast<int>(shared_bytes) <= limit->second);
+}
+
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void** parameters, void** extra) {
   return TRACED(cuLaunchKernel, function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes,
                 stream, parameters, extra) {
+    require_room(function, shared_bytes);
     Launch launch(function, grid_x, block_x, parameters, extra);
     launch.persisting_bytes = window_of(stream).num_bytes;
     launch.spares_sms = green_context_of(stream) != nullptr;
@@ -202,6 +215,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** parameters,
                           void** extra) {
   return TRACED(cuLaunchKernelEx, config, function, parameters, extra) {
+    require_room(function, config->sharedMemBytes);
     Launch launch(function, config->gridDimX, config->blockDimX, parameters, extra);
     launch.persisting_bytes = window_of(config->hStream).num_bytes;
     launch.spares_sms = green_context_of(config->hStream) != nullptr;

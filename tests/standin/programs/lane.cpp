@@ -122,6 +122,10 @@ bool Lane::manage(const Step& step) {
     stream_ = green_stream();
     return true;
   }
+  if (verb == "shared") {
+    shared_bytes_ = std::stoul(step.at(1));
+    return true;
+  }
   if (verb == "persist") {
     const Buffer& kept = buffer(step.at(1));
     const CUstreamAttrValue value{.accessPolicyWindow = {reinterpret_cast<void*>(kept.address), kept.size, 1,
@@ -160,12 +164,19 @@ void Lane::enqueue_kernel(const std::string& name, Job job) {
   CUfunction kernel = nullptr;
   CHECK(cuModuleGetFunction(&kernel, module_, name.c_str()));
   const unsigned grid = next_grid();
+  if (shared_bytes_ != 0) {
+    int limit = 0;
+    CHECK(cuFuncGetAttribute(&limit, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, kernel));
+    fold(limit);
+    CHECK(cuFuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                             static_cast<int>(shared_bytes_)));
+  }
   std::size_t size = sizeof job;
   std::array<void*, 1> parameters{&job};
   std::array<void*, 5> packed{CU_LAUNCH_PARAM_BUFFER_POINTER, &job, CU_LAUNCH_PARAM_BUFFER_SIZE, &size};
-  const CUlaunchConfig config{grid, 1, 1, 32, 1, 1, 0, stream_};
+  const CUlaunchConfig config{grid, 1, 1, 32, 1, 1, shared_bytes_, stream_};
   if (grids_ % 3 == 0) return CHECK(cuLaunchKernelEx(&config, kernel, parameters.data(), nullptr));
-  CHECK(cuLaunchKernel(kernel, grid, 1, 1, 32, 1, 1, 0, stream_,
+  CHECK(cuLaunchKernel(kernel, grid, 1, 1, 32, 1, 1, shared_bytes_, stream_,
                        grids_ % 3 == 1 ? parameters.data() : nullptr,
                        grids_ % 3 == 1 ? nullptr : packed.data()));
 }

@@ -48,6 +48,7 @@ class Lane {
   CUstream stream_ = nullptr;
   std::uint32_t sum_ = 1;
   unsigned grids_ = 0;
+  unsigned shared_bytes_ = 0;
 
   bool capturing_ = false;
   CUevent branch_ = nullptr;
