@@ -33,6 +33,20 @@ class Top(Ranked):
         blank = kernels["tiny"]["metrics"]["dram_bandwidth"]
         self.assertEqual((blank["value"], blank["reason"]), (None, "too_short"))
 
+    def test_a_real_loaders_idle_time_and_backward_pass_have_their_lines(self):
+        report = self.json("report", self.recorded("sample-loader"), "--stats", "gpu_idle_sum")
+        first, *others = report["tables"]["gpu_idle_sum"]["rows"]
+        self.assertEqual(first["State"], "Process")
+        self.assertIn("pt_data_worker", first["Probably For"])
+        self.assertEqual(
+            first["Place"], "<module> at with_slow_loader.py:32, in _BaseDataLoaderIter.__next__"
+        )
+        self.assertAlmostEqual(first["Total Time (ns)"] / 1.26e9, 1, delta=0.1)
+        # PyTorch's own thread launches these kernels, and runs no Python.
+        running = {row["Place"]: row["Total Time (ns)"] for row in others if row["State"] == "Running"}
+        without_line = sum(time for place, time in running.items() if "with_slow_loader.py" not in place)
+        self.assertGreater(running["step at with_slow_loader.py:20, in Tensor.backward"], 2 * without_line)
+
     def test_the_command_skips_to_a_steady_step(self):
         summary = self.json("report", self.recorded("top-known"))["summary"]
         words = shlex.split(summary["command"])

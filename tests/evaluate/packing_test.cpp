@@ -8,6 +8,7 @@
 #include "catalog/table_folder.h"
 #include "evaluate/recorded.h"
 #include "model/evaluate/plan.h"
+#include "model/evaluate/schedule.h"
 
 namespace kprof::evaluate {
 namespace {
@@ -43,6 +44,18 @@ TEST(Packing, PlacesEveryCounterOnceInAsFewConfigsAsCanBe) {
     EXPECT_THAT(packing.refused, testing::UnorderedElementsAreArray(refused));
     EXPECT_EQ(packing.groups.size(), 2U) << "PCIe and the SMs";
   }
+}
+
+// A pass with an SM counter costs every launch many times as much as one without.
+TEST(Packing, KeepsSmCountersOutOfThePassesThatOnlyL2Needs) {
+  const Target target{"GH100"};
+  const MetricIndex index(target);
+  const Names of_sms{"sm__inst_executed.sum", "sm__warps_active.avg.pct_of_peak_sustained_elapsed"};
+  const Schedule packed =
+      schedule(target, index, {of_sms[0], of_sms[1], "lts__throughput.avg.pct_of_peak_sustained_elapsed"});
+  EXPECT_GT(packed.plan.configs.at(0).passes, 2U);
+  for (const std::string& name : of_sms)
+    EXPECT_EQ(packed.places.at(name).passes, std::set<std::size_t>{0}) << name;
 }
 
 // In the order of their names, these counters take 26 passes.

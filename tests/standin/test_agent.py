@@ -96,9 +96,10 @@ class Endings(StandInTest):
 class Measuring(StandInTest):
     def test_application_replay(self):
         steps = f"{START} mix:d on:3 stir:e:d capture mix:d mix:e instantiate graph"
-        self.check(
-            Script(steps, "--replay-mode application", outcomes="application application window window")
-        )
+        for options in ("", "--counter-api range", "--counter-api range --cache-control none"):
+            with self.subTest(options):
+                options += " --replay-mode application"
+                self.check(Script(steps, options, outcomes="application application window window"))
 
     def test_a_graph_larger_than_the_window(self):
         self.check(Script(f"{START} capture {'mix:d ' * 5} instantiate graph", "--window 2"))

@@ -133,7 +133,8 @@ class ApplicationReplay::Visit : public Route {
       results[positions_.at(counters.launches.front())] = {{.config = counters.config,
                                                             .method = counters.method,
                                                             .complete = counters.complete,
-                                                            .sm_clock_hz = counters.sm_clock_hz},
+                                                            .sm_clock_hz = counters.sm_clock_hz,
+                                                            .ranges = counters.ranges},
                                                            replay_.this_run_->put(counters.image)};
     }
     return true;

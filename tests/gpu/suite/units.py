@@ -1,4 +1,4 @@
-"""Scripts whose graphs and ranges are measured as one, and whose windows outlast frees."""
+"""Scripts whose graphs and ranges are measured as one, and whose windows outlast frees and new limits."""
 
 from suite.scripts import Script
 
