@@ -25,8 +25,11 @@ class Systems(StandInTest):
         self.system(profiling_api=0)
         script = Script(f"{START} mix:d mix:d", outcomes="window window")
         self.check(script)
-        process, _ = self.profile(["--counter-api", "profiling", *QUICK], script.steps)
+        in_place = [*QUICK, "--replay-mode", "application", "--counter-api"]
+        process, report = self.profile([*in_place, "profiling"], script.steps)
         self.assertEqual(process.returncode, 1)
+        self.assertIn("another --counter-api", by("code", report["messages"])["pass_failed"]["way_out"])
+        self.assertEqual(outcomes(self.profile([*in_place, "range"], script.steps)[1]), ["application"] * 2)
 
     def test_an_older_driver(self):
         self.system(driver_version=12060)

@@ -152,7 +152,9 @@ Message explain(const wire::Skipped& skipped, const wire::Settings& settings, bo
       return error("counters_busy", "another process took the GPU's counters" + detail, kOtherProfiler);
     case pass_failed:
       return error("pass_failed", "a counter pass failed, which leaves its values incomplete" + detail,
-                   "Try fewer metrics, --window 1 or --replay-mode application.");
+                   settings.application_replay
+                       ? "Try fewer metrics, or another --counter-api."
+                       : "Try fewer metrics, --window 1 or --replay-mode application.");
     case other_profiler:
       return error("cupti_in_use",
                    "the application's own profiler was recording, and CUPTI serves one at a time",
