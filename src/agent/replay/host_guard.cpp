@@ -11,7 +11,11 @@ HostGuard::HostGuard(HostWatch& watch, const Window& window)
       foreign_(watch.tools_.memory, watch.tools_.store, watch.tools_.sizes.block) {
   const OutsideMemory& outside = watch.outside_;
   look_at_threads();
+  const bool prints_beside_changes = any_work(window, [](const Work& work) { return work.prints; }) &&
+                                     !outside.pinned.empty() && watch.wants_pinned(outside) &&
+                                     !is_pinned_unchanged();
   if (busy_ || (!watch.alone_ && !watch.lost_.empty())) watch.stop_watching_pinned();
+  printing_may_hide_stale_reads_ = prints_beside_changes && !watch.watches_pinned_;
   watch.checkpoint();
   end_ = *watch.state_;
   rewinds_ = watch.watched_.has_history() ||
@@ -45,6 +49,12 @@ void HostGuard::look_at_threads() {
   }
 }
 
+// Since the window's first launch.
+bool HostGuard::is_pinned_unchanged() {
+  return watch_.watches_pinned_ && watch_.state_ && !watch_.watched_.has_history() &&
+         watch_.watched_.compare(*watch_.state_) == 0;
+}
+
 bool HostGuard::has_unsaved_memory() const {
   return watch_.outside_.has_more_on_host || watch_.tools_.gpu.host_access().reaches_pageable;
 }
@@ -75,6 +85,7 @@ std::optional<Refusal> HostGuard::judge(const Work& work, std::span<const wire::
     }
     if (traffic.writes_host) judge_host_write(work);
     if (!why && !may_only_print(work)) why = refuse_host_user(work);
+    if (!why && printing_may_hide_stale_reads_) why = busy_.value_or(Refusal{SkipReason::host_thread_active});
   }
   if (!why && work.host_use == HostUse::suspected) watch_.users_.acquit(work.kernel, watch_.suspected_);
   return why;

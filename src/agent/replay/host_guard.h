@@ -35,6 +35,7 @@ class HostGuard {
   bool has_unsaved_memory() const;
   void look_at_threads();
   bool may_only_print(const Work& work);
+  bool is_pinned_unchanged();
   void doubt(const std::string& when);
   void judge_host_write(const Work& work);
   Refusal refuse_host_user(const Work& work);
@@ -53,6 +54,7 @@ class HostGuard {
   Snapshot::Checkpoint end_ = 0;
   std::optional<Snapshot::Checkpoint> rewound_to_;
   bool needs_audit_ = false;
+  bool printing_may_hide_stale_reads_ = false;
   bool rewinds_ = false;
   bool repeats_copies_ = false;
   bool has_run_ = false;

@@ -79,6 +79,9 @@ BUSY = {
     ),
     "unused_pinned_memory": Script(f"{PINNED} thread:writing:h mix:d mix:d", outcomes="window window"),
     "printing": Script(f"{PINNED} thread:running say:d mix:d", outcomes="window window"),
+    "printing_may_hide_a_read_of_what_has_changed_since": Script(
+        f"{PINNED} thread:running say:d:h@encoded touch:h", outcomes="host_thread_active"
+    ),
     "unused_managed_memory": Script(f"{MANAGED} thread:running mix:d mix:d", outcomes="window window"),
     "managed_memory_that_a_thread_writes": Script(
         f"{MANAGED} thread:writing:h mix:d mix:d", outcomes="host_thread_active " * 2
