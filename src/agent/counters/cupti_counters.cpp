@@ -16,7 +16,7 @@ CuptiCounters::CuptiCounters(const CounterTools& tools, const wire::Plan& plan, 
     : tools_(tools), plan_(plan), auditor_(std::move(auditor)), kept_(std::move(may_keep)) {}
 
 void CuptiCounters::follow_plan(wire::CounterApi wanted) {
-  release();
+  close_kept();
   const bool has_profiling =
       tools_.cupti.has_profiling_api &&
       std::ranges::none_of(plan_.configs, [](const auto& config) { return config.data_prefix.empty(); }) &&

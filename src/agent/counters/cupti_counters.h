@@ -27,7 +27,7 @@ class CuptiCounters : public Counters {
   bool can_audit() override;
   std::vector<wire::Traffic> audit(std::uint32_t config, const Ranges& kernels,
                                    const std::function<void(Passes&)>& run) override;
-  void release() override { kept_.release(); }
+  void close_kept() override { kept_.release(); }
   const KeptSession& kept() const { return kept_; }
 
   // Collects one pass of one launch, adding to the image that earlier runs of the program left.

@@ -110,7 +110,7 @@ class Counters {
                                            const std::function<void(Passes&)>& run) = 0;
 
   // Closes counters that were kept open after a collection. The GPU must be idle.
-  virtual void release() {}
+  virtual void close_kept() {}
 };
 
 }  // namespace kprof::agent

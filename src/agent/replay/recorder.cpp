@@ -178,7 +178,7 @@ void Recorder::open(Work& work) {
     snapshot_.cover(coverage.ranges);
     if (host_.follows(work)) host_.before(work);
     if (work.uses_hidden_state) {
-      counters_.release();  // or their buffers would be rewound too
+      counters_.close_kept();  // or their buffers would be rewound too
       hidden_.to_start = gpu_.save_everything();
     }
     window_.push_back({.start = start});

@@ -75,7 +75,7 @@ bool Context::make_room(std::uint64_t bytes) {
   const std::uint64_t spare = helpers.spare_device_bytes();
   if (spare > promised && spare - promised > bytes) return true;
   if (!recorder->release_memory()) return false;
-  counters.release();
+  counters.close_kept();
   if (!in_place.is_open() && helpers.spare_device_bytes() <= bytes) helpers.release_flush_buffer();
   return true;
 }

@@ -30,7 +30,7 @@ bool Session::try_release_counters(Context& context, Patience patience) try {
     if (!progress_.wait_idle(patience)) return false;
   } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): after a fault nothing runs
   }
-  context.counters.release();
+  context.counters.close_kept();
   return true;
 } catch (const DriverError&) {
   return false;
