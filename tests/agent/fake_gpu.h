@@ -164,7 +164,8 @@ class FakeGpu : public Gpu, public GpuMemory, public Counters {
   bool can_pause() const override { return pauses; }
   std::size_t most_ranges() override { return image_ranges; }
   std::unique_ptr<Collection> collect(std::uint32_t /*config*/, const Ranges& wanted) override {
-    EXPECT_TRUE(wanted.count() <= image_ranges || wanted.places.size() == 1);
+    // The least that can be measured is one launch and its flush.
+    EXPECT_LE(wanted.count(), std::max<std::size_t>(image_ranges, wanted.places.size() == 1 ? 2 : 0));
     return std::make_unique<FakeCollection>(*this, wanted.places);
   }
   // The stand-in driver's tests cover audits.
