@@ -39,7 +39,9 @@ After repeatable(const Call& call, CUstream stream, std::vector<Address> pointer
   const std::optional<Target> target = call.target(stream);
   const bool on_device =
       std::ranges::all_of(pointers, [&](Address pointer) { return is_kind(call, pointer, Kind::device); });
-  if (!target || !on_device || !target->context->recorder->is_growing())
+  // Counters that cannot pause would count the driver's kernels, and a checkpoint costs less than new passes.
+  if (!target || !on_device || !target->context->recorder->is_growing() ||
+      !target->context->counters.can_pause())
     return write_to(call, stream, pointers.front());
   const auto repeat = [issue, &driver = call.session.driver, context = target->context] {
     issue(driver, context->helpers.stream());

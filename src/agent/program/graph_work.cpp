@@ -183,6 +183,7 @@ Work graph_work(const GraphCopy& graph, std::span<const std::optional<wire::Laun
     const auto* copy = node.enabled ? std::get_if<CUDA_MEMCPY3D>(&node.action) : nullptr;
     if (copy != nullptr && translator.leaves_out_pinned_memory(*copy))
       operation.copy_with_host = bound(repeat(*copy, replay.driver));
+    operation.moves_memory = copy != nullptr || std::holds_alternative<Memset>(node.action);
     work.operations.push_back(std::move(operation));
     steps.push_back({action, node.after});
   }

@@ -30,16 +30,23 @@ void forget_order(Window& window) {
   for (Segment& segment : window) segment.follows_on = false;
 }
 
-// Notes how many kernels come before each launch, from the start of the counters on.
+// Notes how many kernels come before each launch, from the start of the counters on, for as long as that is
+// known: until the driver has moved memory.
 class Places : public Passes {
  public:
-  explicit Places(std::function<std::uint64_t()> kernels) : kernels_(std::move(kernels)) {}
+  struct Issued {
+    std::uint64_t kernels;
+    std::uint64_t moves;
+  };
+
+  explicit Places(std::function<Issued()> issued) : issued_(std::move(issued)) {}
 
   void begin_pass() override {}
   void expect_flush() override { start(); }
   void resume() override {
-    const std::uint64_t first = start();
-    found.push_back(kernels_() - first);
+    const Issued first = start();
+    const Issued now = issued_();
+    if (now.moves == first.moves) found.push_back(now.kernels - first.kernels);
   }
   void pause() override {}
   bool end_pass() override { return false; }
@@ -47,10 +54,10 @@ class Places : public Passes {
   std::vector<std::uint32_t> found;
 
  private:
-  std::uint64_t start() { return first_.emplace(first_.value_or(kernels_())); }
+  Issued start() { return first_.emplace(first_.value_or(issued_())); }
 
-  std::function<std::uint64_t()> kernels_;
-  std::optional<std::uint64_t> first_;
+  std::function<Issued()> issued_;
+  std::optional<Issued> first_;
 };
 
 // Leaves what follows `launch`, which then starts from `state`.
@@ -174,14 +181,18 @@ void Replayer::drop_work_that_stalls(Window& window) {
 }
 
 std::vector<wire::Traffic> Replayer::audit(const Window& window) {
-  const std::size_t kernels = kernels_in(window);
-  if (kernels == 0) return {};
-  const auto run_one = [&](Passes& passes) { run_every_kernel(window, passes); };
-  const auto run = [&](Passes& passes) { run_passes(passes, [&] { run_one(passes); }); };
-  const Ranges ranges = find_ranges(window, kernels, run_one);
-  std::vector<wire::Traffic> traffic = counters_.audit(0, ranges, run);
-  if (std::ranges::none_of(traffic, &wire::Traffic::uses_host)) return traffic;
-  return counters_.audit(1, ranges, run);
+  std::vector<wire::Traffic> all;
+  for (const std::size_t kernels = kernels_in(window); all.size() < kernels;) {
+    std::size_t count = kernels - all.size();
+    const auto run_one = [&](Passes& passes) { run_kernels(window, all.size(), count, passes); };
+    const auto run = [&](Passes& passes) { run_passes(passes, [&] { run_one(passes); }); };
+    const Ranges ranges = find_ranges(window, count, run_one);
+    count = ranges.places.size();
+    std::vector<wire::Traffic> traffic = counters_.audit(0, ranges, run);
+    if (std::ranges::any_of(traffic, &wire::Traffic::uses_host)) traffic = counters_.audit(1, ranges, run);
+    all.insert(all.end(), traffic.begin(), traffic.end());
+  }
+  return all;
 }
 
 // What follows such work in its segment would lack its results, and goes with it.
@@ -210,7 +221,7 @@ Ranges Replayer::find_ranges(const Window& window, std::size_t launches,
   Ranges ranges{std::vector<std::uint32_t>(launches), is_whole(window)};
   std::iota(ranges.places.begin(), ranges.places.end(), 0);
   if (counters_.can_pause() || ranges.is_pushed) return ranges;
-  Places places([this] { return kernels_ + gpu_.own_kernels(); });
+  Places places([this] { return Places::Issued{kernels_ + gpu_.own_kernels(), moves_}; });
   only_counts_kernels_ = true;
   const ScopeExit run_again([this] { only_counts_kernels_ = false; });
   run_passes(places, [&] { run_one(places); });
@@ -288,20 +299,23 @@ void Replayer::restore(const Segment& segment, bool& is_in_step) {
 
 void Replayer::issue(const Operation& operation) {
   kernels_ += operation.is_kernel ? 1 : 0;
+  moves_ += operation.moves_memory ? 1 : 0;
   if (!only_counts_kernels_) host_->issue(operation);
 }
 
-void Replayer::run_every_kernel(const Window& window, Passes& passes) {
+void Replayer::run_kernels(const Window& window, std::size_t first, std::size_t count, Passes& passes) {
   bool is_in_step = false;
+  std::size_t next = 0;
   for (const Segment& segment : window) {
     is_in_step = is_in_step && segment.follows_on;
     if (!segment.works.empty()) restore(segment, is_in_step);
     for (const Work& work : segment.works) {
       host_->rewind(work);
       for (const Operation& operation : work.operations) {
-        if (operation.is_kernel) passes.resume();
+        const bool counts = operation.is_kernel && next++ >= first && next <= first + count;
+        if (counts) passes.resume();
         issue(operation);
-        if (operation.is_kernel) passes.pause();
+        if (counts) passes.pause();
       }
     }
   }

@@ -49,6 +49,7 @@ class Replayer {
   std::span<const wire::LaunchId> measure(const Window& window, std::span<const wire::LaunchId> launches);
   wire::Counters measure(const Window& window, std::span<const wire::LaunchId> launches, const Ranges& ranges,
                          std::uint32_t config);
+  // Those of as many of the launches as one pass can tell apart.
   Ranges find_ranges(const Window& window, std::size_t launches, const std::function<void(Passes&)>& run_one);
   void inspect(const Window& window, std::span<const wire::LaunchId> launches, wire::Instrument instrument);
   // Returns how many it took.
@@ -58,7 +59,8 @@ class Replayer {
   // `is_in_step` says whether the segments since the last one that ran all follow on, and is then set.
   void restore(const Segment& segment, bool& is_in_step);
   void issue(const Operation& operation);
-  void run_every_kernel(const Window& window, Passes& passes);
+  // Runs all of the window, and has `count` of its kernels measured.
+  void run_kernels(const Window& window, std::size_t first, std::size_t count, Passes& passes);
   void run_pass(const Window& window, std::span<const wire::LaunchId> launches, Passes& passes,
                 bool flush_caches);
   void put_back(Snapshot::Checkpoint real_end);
@@ -73,6 +75,7 @@ class Replayer {
   Snapshot::Blocks saved_;
   Snapshot::Blocks in_use_;  // of those
   std::uint64_t kernels_ = 0;
+  std::uint64_t moves_ = 0;
   bool only_counts_kernels_ = false;
 };
 

@@ -24,6 +24,8 @@ struct Operation {
   // that memory is rewound.
   std::function<void()> copy_with_host;
   bool is_whole = false;  // a graph, which `issue` launches and waits for: it gets a window of its own
+  // A memset or a copy, for which the driver may launch kernels of its own.
+  bool moves_memory = false;
 };
 
 // What is known of work's use of pinned and managed memory.

@@ -109,7 +109,8 @@ double value_of(std::string_view counter, const Range& range) {
 
 void count_range(const Finished& work) {
   const std::lock_guard lock(session.mutex);
-  if (work.kernel == nullptr || session.stage < Stage::in_pass) return;
+  // The driver's kernels for memsets and copies take ranges too.
+  if (session.stage < (work.kernel != nullptr ? Stage::in_pass : Stage::measuring)) return;
   if (session.is_pushed) {
     session.ranges.back().tally += work.tally;
   } else if (session.stage == Stage::measuring && session.given.range == CUPTI_AutoRange) {
