@@ -109,7 +109,10 @@ void Agent::enter(const Treatment& treatment, const CUpti_CallbackData& data) {
     if (After after = treatment.handler({session_, data, treatment.per_thread})) {
       thread_state.after = new After(std::move(after));
     }
-    if (on_first_window && session_.has_open_window()) std::exchange(on_first_window, nullptr)();
+    if (renewed_after_replay_ != session_.has_replayed() && session_.has_open_window()) {
+      renewed_after_replay_ = session_.has_replayed();
+      renew_exit_handler();
+    }
   });
   gate.call_started();
   thread_state.handled = true;

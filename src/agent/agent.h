@@ -41,9 +41,9 @@ class Agent {
   // In a forked child, where CUDA cannot be used.
   void abandon();
 
-  // Called when the first window opens: by then the libraries have registered exit handlers that finish()
-  // must precede.
-  std::function<void()> on_first_window;
+  // Called when the first window opens, and the first after a replay: by then the libraries, and then the
+  // counters, have registered exit handlers that finish() must precede.
+  std::function<void()> renew_exit_handler;
 
  private:
   static void on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
@@ -63,6 +63,7 @@ class Agent {
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::atomic<bool> active_ = true;
   std::string failure_;
+  std::optional<bool> renewed_after_replay_;
 };
 
 }  // namespace kprof::agent

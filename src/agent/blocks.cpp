@@ -131,7 +131,7 @@ void subscribe(Libraries& libraries) try {
   auto* agent =
       new Agent(Driver(*libraries.driver), cupti_for(Seat::follower), nobody, between_blocks(), nullptr);
   // Exit handlers run latest first.
-  agent->on_first_window = [] { std::atexit(finish); };
+  agent->renew_exit_handler = [] { std::atexit(finish); };
   libraries.problem = agent->subscribe();
   if (libraries.problem) return;
   std::atexit(finish);

@@ -48,7 +48,7 @@ void start_profiling(Link& link, const Libraries& libraries, const wire::Setting
   share_callbacks(*libraries.cupti);
   agent = new Agent(Driver(*libraries.driver), cupti_for(Seat::follower), link, settings, shim);
   // Exit handlers run latest first.
-  agent->on_first_window = [] { std::atexit(finish); };
+  agent->renew_exit_handler = [] { std::atexit(finish); };
   if (const auto refusal = agent->subscribe()) return link.send(*refusal);
   std::atexit(finish);
   pthread_atfork(nullptr, nullptr, [] { agent->abandon(); });

@@ -27,6 +27,11 @@ class KeptCounters(StandInTest):
                 self.assertEqual(self.sessions(steps, f"--counter-api {api}"), (1, 1))
                 self.check(Script(steps, f"--counter-api {api}"))
 
+    def test_they_serve_the_last_window_too(self):
+        for end, options in (("stop", ""), ("", "-c 2")):
+            with self.subTest(end=end, options=options):
+                self.assertEqual(self.sessions(f"{START} mix:d close mix:d {end}", options), (1, 1))
+
     def test_a_much_larger_window_opens_them_again(self):
         steps = f"{START} mix:d close {'mix:d ' * 40} close mix:d"
         self.assertEqual(self.sessions(steps), (2, 2))

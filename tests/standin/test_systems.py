@@ -31,6 +31,31 @@ class Systems(StandInTest):
         self.assertIn("another --counter-api", by("code", report["messages"])["pass_failed"]["way_out"])
         self.assertEqual(outcomes(self.profile([*in_place, "range"], script.steps)[1]), ["application"] * 2)
 
+    def test_the_range_profiler_counts_past_memsets_and_copies(self):
+        steps = f"{START} new:e:device mix:d copy:e:d mix:e fill:d mix:d"
+        self.check(Script(steps, "--counter-api range", outcomes="window window window"))
+        graph = f"{START} new:e:device capture mix:d copy:e:d mix:e fill:d mix:d mix:d instantiate graph"
+        self.check(Script(graph, "--counter-api range", outcomes="alone alone window window"))
+
+    def test_the_range_profiler_audits_past_them_too(self):
+        start = f"{START} new:h:pinned thread:running capture mix:d fill:d"
+        steps = f"{start} mix:d instantiate graph touch:h"
+        self.check(Script(steps, "--counter-api range", outcomes="alone alone"))
+        _, report = self.profile(
+            [*QUICK, "--counter-api", "range"], f"{start} mix:d:h@encoded instantiate graph"
+        )
+        self.assertEqual(outcomes(report), ["host_thread_active"] * 2)
+
+    def test_the_range_profiler_serves_a_last_window_at_exit(self):
+        self.check(Script(f"{START} mix:d close mix:d", "--counter-api range", outcomes="alone alone"))
+
+    def test_a_later_cuptis_sampler_is_not_left_enabled_while_the_program_runs(self):
+        self.system(cupti_version=130100)
+        process, report = self.profile(["--section", "source"], f"{START} mix:d")
+        self.assertEqual(process.returncode, 0)
+        self.assertGreater(report["launches"][0]["metrics"]["source_instructions"]["value"], 0)
+        self.assertIn("KPROF_CUPTI", by("code", report["messages"])["source_failed"]["way_out"])
+
     def test_an_older_driver(self):
         self.system(driver_version=12060)
         self.assertRegex(self.refusal("driver_too_old"), r"supports CUDA 12\.6.*CUDA 12\.8 or later")

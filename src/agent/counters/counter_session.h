@@ -65,6 +65,8 @@ class CounterSession : public Collection {
   bool is_wanted_elsewhere() const { return turn_.is_wanted(); }
 
  protected:
+  static constexpr const char* kOpening = "opening the counters";
+
   virtual std::size_t image_size(const wire::CounterConfig& config, std::uint32_t ranges) = 0;
   // Makes `image` an empty one of room() ranges. Its size was the latest to be asked for.
   virtual void clear(const wire::CounterConfig& config, std::span<std::uint8_t> image) = 0;

@@ -7,7 +7,6 @@ namespace {
 // Automatic ranges are named by their number.
 constexpr std::uint32_t kLongestRangeName = 64;
 constexpr const char* kMakingImage = "creating a counter image";
-constexpr const char* kOpening = "opening the counters";
 
 CUpti_Profiler_CounterDataImageOptions options_for(const wire::CounterConfig& config, std::uint32_t ranges) {
   return KPROF_SIZED(CUpti_Profiler_CounterDataImageOptions, .pCounterDataPrefix = config.data_prefix.data(),
@@ -115,7 +114,7 @@ class Session : public CounterSession {
 
   void begin(const CounterRequest& request, std::span<std::uint8_t> image) override {
     scratch_.resize(scratch_size(image));
-    clear_scratch(image);
+    clear_scratch(image, scratch_.size());
     tools().take(
         cupti_.cuptiProfilerBeginSession,
         KPROF_SIZED(CUpti_Profiler_BeginSession_Params, .ctx = context_, .counterDataImageSize = image.size(),
@@ -129,11 +128,12 @@ class Session : public CounterSession {
   }
 
   bool begin_again(const CounterRequest& request, std::span<std::uint8_t> image) override {
-    if (scratch_size(image) > scratch_.size()) return false;
+    const std::size_t scratch = scratch_size(image);
+    if (scratch > scratch_.size()) return false;
     stage_ = Stage::begun;
     tools().call(cupti_.cuptiProfilerUnsetConfig,
                  KPROF_SIZED(CUpti_Profiler_UnsetConfig_Params, .ctx = context_), kOpening);
-    clear_scratch(image);
+    clear_scratch(image, scratch);
     set_config(request);
     return true;
   }
@@ -147,13 +147,13 @@ class Session : public CounterSession {
         .counterDataScratchBufferSize;
   }
 
-  void clear_scratch(std::span<std::uint8_t> image) {
-    tools().call(cupti_.cuptiProfilerCounterDataImageInitializeScratchBuffer,
-                 KPROF_SIZED(CUpti_Profiler_CounterDataImage_InitializeScratchBuffer_Params,
-                             .counterDataImageSize = image.size(), .pCounterDataImage = image.data(),
-                             .counterDataScratchBufferSize = scratch_size(image),
-                             .pCounterDataScratchBuffer = scratch_.data()),
-                 kOpening);
+  void clear_scratch(std::span<std::uint8_t> image, std::size_t size) {
+    tools().call(
+        cupti_.cuptiProfilerCounterDataImageInitializeScratchBuffer,
+        KPROF_SIZED(CUpti_Profiler_CounterDataImage_InitializeScratchBuffer_Params,
+                    .counterDataImageSize = image.size(), .pCounterDataImage = image.data(),
+                    .counterDataScratchBufferSize = size, .pCounterDataScratchBuffer = scratch_.data()),
+        kOpening);
   }
 
   void set_config(const CounterRequest& request) {

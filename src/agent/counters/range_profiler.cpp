@@ -13,8 +13,6 @@
 namespace kprof::agent {
 namespace {
 
-constexpr const char* kOpening = "opening the counters";
-
 // A pass cannot pause, so it starts at its first flush or launch, and stops at its last launch.
 class Session : public CounterSession {
  public:

@@ -51,8 +51,8 @@ After launch(const Call& call, CUfunction handle, const CUlaunchConfig& config, 
   return submission.submit([&] {
     if (!copy->obstacle().empty()) throw Refusal{wire::SkipReason::not_replayable, copy->obstacle()};
     Work work{.prints = function->traits.prints};
-    const auto repeat = [&context, &history = session.attributes, then = session.attributes.now(), copy,
-                         green = target->green] {
+    const auto repeat = [&context, &history = session.recorded.attributes,
+                         then = session.recorded.attributes.now(), copy, green = target->green] {
       history.as_of(then, copy->function().handle, [&] { context.repeat(*copy, green); });
     };
     work.operations.push_back({repeat, id});

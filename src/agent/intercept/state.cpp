@@ -60,7 +60,7 @@ bool try_remember(const Call& call, AttributeHistory::Way way, CUfunction_attrib
                   CUfunction recorded) {
   Session& session = call.session;
   const Context* context = call.current_context();
-  if (context == nullptr || session.context_handles().size() != 1 || session.has_recorded_graph ||
+  if (context == nullptr || session.context_handles().size() != 1 || session.recorded.has_graph ||
       session.settings.source || way.device.value_or(context->owner().device) != context->owner().device) {
     return false;
   }
@@ -68,7 +68,7 @@ bool try_remember(const Call& call, AttributeHistory::Way way, CUfunction_attrib
   int earlier = 0;
   return function != nullptr && function->handle == recorded &&
          session.driver.cuFuncGetAttribute(&earlier, attribute, recorded) == CUDA_SUCCESS &&
-         session.attributes.add(recorded, attribute, earlier, way);
+         session.recorded.attributes.add(recorded, attribute, earlier, way);
 }
 
 // Libraries set a kernel's limit of shared memory before every launch, which must not cost a window.
@@ -81,8 +81,8 @@ After set_attribute(const Call& call, AttributeHistory::Way way, CUfunction_attr
       session.driver.cuFuncGetName(&name, static_cast<CUfunction>(handle)) != CUDA_SUCCESS) {
     return close_windows(call);
   }
-  const auto recorded = session.recorded_kernels.find(name);
-  if (recorded == session.recorded_kernels.end()) return {};
+  const auto recorded = session.recorded.by_name.find(name);
+  if (recorded == session.recorded.by_name.end()) return {};
   const bool unchanged = std::ranges::all_of(recorded->second, [&](CUfunction function) {
     int current = 0;
     return session.driver.cuFuncGetAttribute(&current, attribute, function) == CUDA_SUCCESS &&

@@ -10,6 +10,8 @@ namespace {
 
 // Every replayed launch looks through them.
 constexpr std::size_t kMostChanges = 1024;
+// Whatever value this one has can be set again, which is not so for those of clusters.
+constexpr CUfunction_attribute kSharedLimit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 
 }  // namespace
 
@@ -17,12 +19,11 @@ bool AttributeHistory::add(CUfunction function, CUfunction_attribute attribute, 
   const auto is_set_otherwise = [&](const Change& other) {
     return other.function == function && other.way != way;
   };
-  // Whatever value this one has can be set again, which is not so for those of clusters.
-  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || changes_.size() >= kMostChanges ||
+  if (attribute != kSharedLimit || changes_.size() >= kMostChanges ||
       std::ranges::any_of(changes_, is_set_otherwise)) {
     return false;
   }
-  changes_.push_back({function, attribute, earlier, way});
+  changes_.push_back({function, earlier, way});
   return true;
 }
 
@@ -33,9 +34,8 @@ void AttributeHistory::forget() {
 
 CUresult AttributeHistory::set(const Change& change, int value) const {
   const auto& [handle, device] = change.way;
-  return device
-             ? driver_.cuKernelSetAttribute(change.attribute, value, static_cast<CUkernel>(handle), *device)
-             : driver_.cuFuncSetAttribute(static_cast<CUfunction>(handle), change.attribute, value);
+  return device ? driver_.cuKernelSetAttribute(kSharedLimit, value, static_cast<CUkernel>(handle), *device)
+                : driver_.cuFuncSetAttribute(static_cast<CUfunction>(handle), kSharedLimit, value);
 }
 
 void AttributeHistory::as_of(Moment moment, CUfunction function, const std::function<void()>& launch) const {
@@ -44,7 +44,7 @@ void AttributeHistory::as_of(Moment moment, CUfunction function, const std::func
   if (next == later.end()) return launch();
   const char* action = "giving a kernel its earlier limit of shared memory";
   int present = 0;
-  driver_.check(driver_.cuFuncGetAttribute(&present, next->attribute, function), action);
+  driver_.check(driver_.cuFuncGetAttribute(&present, kSharedLimit, function), action);
   if (present == next->earlier) return launch();
   driver_.check(set(*next, next->earlier), action);
   const ScopeExit put_back([&] { set(*next, present); });

@@ -34,7 +34,6 @@ class AttributeHistory {
  private:
   struct Change {
     CUfunction function;
-    CUfunction_attribute attribute;
     int earlier;
     Way way;
   };

@@ -104,11 +104,16 @@ class Translator {
     return repeat(copy, driver_);
   }
 
+  bool leaves_out_an_end(const CUDA_MEMCPY3D& copy) const {
+    const Address from = source_of(copy);
+    return is_left_out(destination_of(copy)) || (from != 0 && is_left_out(from));
+  }
+
   bool leaves_out_pinned_memory(const CUDA_MEMCPY3D& copy) const {
     const Address from = source_of(copy);
-    const Address to = destination_of(copy);
-    const bool is_tracked = (from == 0 || space_.find(from) != nullptr) && space_.find(to) != nullptr;
-    return is_tracked && (is_left_out(to) || (from != 0 && is_left_out(from)));
+    const bool is_tracked =
+        (from == 0 || space_.find(from) != nullptr) && space_.find(destination_of(copy)) != nullptr;
+    return is_tracked && leaves_out_an_end(copy);
   }
 
  private:
@@ -183,7 +188,8 @@ Work graph_work(const GraphCopy& graph, std::span<const std::optional<wire::Laun
     const auto* copy = node.enabled ? std::get_if<CUDA_MEMCPY3D>(&node.action) : nullptr;
     if (copy != nullptr && translator.leaves_out_pinned_memory(*copy))
       operation.copy_with_host = bound(repeat(*copy, replay.driver));
-    operation.moves_memory = copy != nullptr || std::holds_alternative<Memset>(node.action);
+    operation.moves_memory =
+        copy != nullptr ? !translator.leaves_out_an_end(*copy) : std::holds_alternative<Memset>(node.action);
     work.operations.push_back(std::move(operation));
     steps.push_back({action, node.after});
   }

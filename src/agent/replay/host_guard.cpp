@@ -11,11 +11,12 @@ HostGuard::HostGuard(HostWatch& watch, const Window& window)
       foreign_(watch.tools_.memory, watch.tools_.store, watch.tools_.sizes.block) {
   const OutsideMemory& outside = watch.outside_;
   look_at_threads();
-  const bool prints_beside_changes = any_work(window, [](const Work& work) { return work.prints; }) &&
-                                     !outside.pinned.empty() && watch.wants_pinned(outside) &&
-                                     !is_pinned_unchanged();
-  if (busy_ || (!watch.alone_ && !watch.lost_.empty())) watch.stop_watching_pinned();
-  printing_may_hide_stale_reads_ = prints_beside_changes && !watch.watches_pinned_;
+  const bool stops_watching = busy_ || (!watch.alone_ && !watch.lost_.empty());
+  printing_may_hide_stale_reads_ = (stops_watching || !watch.watches_pinned_) &&
+                                   any_work(window, [](const Work& work) { return work.prints; }) &&
+                                   !outside.pinned.empty() && watch.wants_pinned(outside) &&
+                                   !is_pinned_unchanged();
+  if (stops_watching) watch.stop_watching_pinned();
   watch.checkpoint();
   end_ = *watch.state_;
   rewinds_ = watch.watched_.has_history() ||

@@ -24,7 +24,7 @@ struct Operation {
   // that memory is rewound.
   std::function<void()> copy_with_host;
   bool is_whole = false;  // a graph, which `issue` launches and waits for: it gets a window of its own
-  // A memset or a copy, for which the driver may launch kernels of its own.
+  // A memset or a copy within the GPU, for which the driver may launch kernels of its own.
   bool moves_memory = false;
 };
 

@@ -5,12 +5,15 @@
 namespace kprof::agent {
 
 // Not beside CUPTI's other collectors, nor with state that the session might not follow.
-bool Session::may_keep_counters() const {
-  if (contexts_.size() != 1 || finished_ || is_making_way_ || !selector.is_on() || selector.is_exhausted())
-    return false;
+bool Session::allows_kept_counters() const {
+  if (contexts_.size() != 1 || is_making_way_) return false;
   const Context& only = contexts_.begin()->second;
   return !settings.source && !settings.application_replay && durations_ == nullptr &&
          !program.has_green_contexts && !only.has_hidden_state() && !only.gpu.host_access().locks_managed;
+}
+
+bool Session::may_keep_counters() const {
+  return allows_kept_counters() && !finished_ && selector.is_on() && !selector.is_exhausted();
 }
 
 void Session::release_counters(Patience patience) {
@@ -37,9 +40,8 @@ bool Session::try_release_counters(Context& context, Patience patience) try {
 }
 
 void Session::release_overdue_counters() {
-  for (const auto& [handle, context] : contexts_) {
-    if (context.counters.kept().is_overdue()) release_counters(Patience::glance);
-  }
+  const auto is_overdue = [](const auto& entry) { return entry.second.counters.kept().is_overdue(); };
+  if (std::ranges::any_of(contexts_, is_overdue)) release_counters(Patience::glance);
 }
 
 }  // namespace kprof::agent

@@ -68,14 +68,10 @@ class WindowStrategy : public LaunchStrategy {
     work.kernel = session.number_of(selected.kernels.front()->function().name);
     for (const auto& kernel : selected.kernels) refuse_unless_repeatable(session, selected, *kernel);
     selected.target.context->add_implicit_state(work);
-    if (!session.has_open_window()) {
-      session.recorded_kernels.clear();
-      session.has_recorded_graph = false;
-      session.attributes.forget();
-    }
-    if (selected.latest.graph_launch != 0) session.has_recorded_graph = true;
+    if (!session.has_open_window()) session.recorded.clear();
+    if (selected.latest.graph_launch != 0) session.recorded.has_graph = true;
     for (const auto& kernel : selected.kernels)
-      session.recorded_kernels[kernel->function().name].insert(kernel->function().handle);
+      session.recorded.by_name[kernel->function().name].insert(kernel->function().handle);
     return session.record(selected.target, std::move(work));
   }
 };

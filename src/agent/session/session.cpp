@@ -54,7 +54,7 @@ Session::Session(const Driver& cuda_driver, const Cupti& cupti_library, Link& kp
               [this] { return may_keep_counters(); }} {}
 
 Guard Session::make_way_for_replay() {
-  if (!may_keep_counters()) release_counters(Patience::limit);
+  if (!allows_kept_counters()) release_counters(Patience::limit);
   if (!std::exchange(has_replayed_, true) && !samples_code()) {
     for (auto& [handle, context] : contexts_) context.instruments.stop_watching();
   }

@@ -25,6 +25,19 @@ struct ProgramFacts {
   bool has_attached_memory = false;  // managed memory that is not for every stream
 };
 
+// The kernels of open windows. Changing one's attributes would change its replay.
+struct RecordedKernels {
+  std::map<std::string, std::set<CUfunction>> by_name;
+  bool has_graph = false;
+  AttributeHistory attributes;
+
+  void clear() {
+    by_name.clear();
+    has_graph = false;
+    attributes.forget();
+  }
+};
+
 inline wire::Settings between_blocks() { return {.enabled = false, .profile_from_start = false}; }
 
 // The profiling of one process: its contexts, and the windows open in them. Use it only with the gate locked.
@@ -78,6 +91,7 @@ class Session {
   void finish();
   // As Settings::kill asks, once the last launch has been issued.
   [[noreturn]] void end_process();
+  bool has_replayed() const { return has_replayed_; }
   bool has_finished() const { return finished_; }
   void say_goodbye();
   // Leaves CUPTI's activity records to the application.
@@ -153,10 +167,7 @@ class Session {
   LaunchKinds kinds;
   LaunchOrigins origins;
   ProgramFacts program;
-  // The kernels of open windows, by name. Changing one's attributes would change its replay.
-  std::map<std::string, std::set<CUfunction>> recorded_kernels;
-  bool has_recorded_graph = false;  // among them
-  AttributeHistory attributes{driver};
+  RecordedKernels recorded{.attributes = AttributeHistory(driver)};
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -169,6 +180,7 @@ class Session {
   bool samples_code() const { return settings.source && !settings.application_replay; }
   bool watches_code(const Context& context) const;
   void show_code_to_sampler(CUcontext handle);
+  bool allows_kept_counters() const;
   bool may_keep_counters() const;
   bool try_release_counters(Context& context, Patience patience);
   Guard make_way_for_replay();

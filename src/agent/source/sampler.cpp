@@ -183,7 +183,7 @@ class Sampler : public Instrument {
       updated.functions.clear();
       updated.dropped_samples = 0;
     }
-    const Reading reading = read(*hardware_, updated);
+    const Reading reading = read(*hardware_, *period_, updated);
     if (reading == Reading::overflowed) {
       hardware_.reset();
       return schedule_.overflowed(launch);
@@ -204,12 +204,14 @@ class Sampler : public Instrument {
 
   enum class Reading : std::uint8_t { whole, overflowed, unattributed };
 
-  static Reading read(Hardware& hardware, wire::CodeCounts& into) {
+  static Reading read(Hardware& hardware, std::uint32_t period, wire::CodeCounts& into) {
     into.metrics = hardware.reason_names();
     while (const CUpti_PCSamplingData* data = hardware.fetch()) {
       if (data->totalNumPcs == 0 && data->remainingNumPcs == 0) {
-        const bool is_unknown =
-            into.functions.empty() && data->nonUsrKernelsTotalSamples >= SamplingSchedule::kEnoughSamples;
+        // At the shortest period even the smallest kernel gets samples.
+        const std::uint64_t telling =
+            period == SamplingSchedule::kShortestPeriod ? 1 : SamplingSchedule::kEnoughSamples;
+        const bool is_unknown = into.functions.empty() && data->nonUsrKernelsTotalSamples >= telling;
         return is_unknown ? Reading::unattributed : Reading::whole;
       }
       into.dropped_samples += data->droppedSamples;

@@ -152,7 +152,7 @@ Message explain(const wire::Skipped& skipped, const wire::Settings& settings, bo
       return error("counters_busy", "another process took the GPU's counters" + detail, kOtherProfiler);
     case pass_failed:
       return error("pass_failed", "a counter pass failed, which leaves its values incomplete" + detail,
-                   settings.application_replay
+                   settings.application_replay || settings.counter_api == wire::CounterApi::range
                        ? "Try fewer metrics, or another --counter-api."
                        : "Try fewer metrics, --window 1 or --replay-mode application.");
     case other_profiler:

@@ -35,8 +35,10 @@ std::string way_out_of(const std::string& problem) {
   if (problem != wire::kUnattributedSamples)
     return rest + "To try one kernel by itself, add -k NAME --window 1.";
   return rest +
-         "In Python, this befalls a kernel whose module has variables, unless its first run\n"
-         "was in a block with the section source. Restart Python and make it so, or use the kprof command.";
+         "This befalls a kernel whose module has variables.\n"
+         "With CUPTI 13.1 or later, set KPROF_CUPTI to an earlier version's libcupti.so. In Python, restart "
+         "and\n"
+         "let its first run be in a block with the section source, or use the kprof command.";
 }
 
 // The first candidate that has the size which the compiler saw.

@@ -109,8 +109,9 @@ double value_of(std::string_view counter, const Range& range) {
 
 void count_range(const Finished& work) {
   const std::lock_guard lock(session.mutex);
-  // The driver's kernels for memsets and copies take ranges too.
-  if (session.stage < (work.kernel != nullptr ? Stage::in_pass : Stage::measuring)) return;
+  const bool counts = work.kernel != nullptr ? session.stage >= Stage::in_pass
+                                             : work.is_drivers_kernel && session.stage == Stage::measuring;
+  if (!counts) return;
   if (session.is_pushed) {
     session.ranges.back().tally += work.tally;
   } else if (session.stage == Stage::measuring && session.given.range == CUPTI_AutoRange) {
@@ -122,6 +123,13 @@ void count_range(const Finished& work) {
 }  // namespace standin
 
 using namespace standin;
+
+CUptiResult cuptiGetVersion(uint32_t* version) {
+  const CUptiResult result =
+      reinterpret_cast<decltype(&cuptiGetVersion)>(dlsym(RTLD_NEXT, __func__))(version);
+  *version = setting("CUPTI_VERSION", *version);
+  return result;
+}
 
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params* /*params*/) {
   return static_cast<CUptiResult>(setting("COUNTER_ERROR", CUPTI_SUCCESS));

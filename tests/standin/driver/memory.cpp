@@ -118,6 +118,7 @@ Bytes as_kernels_see(Address address, std::size_t size) {
 
 void fill(const CUDA_MEMSET_NODE_PARAMS& memset, Finished& done) {
   done.kind = CUPTI_ACTIVITY_KIND_MEMSET;
+  done.is_drivers_kernel = true;
   const std::size_t row_bytes = memset.width * memset.elementSize;
   done.bytes = row_bytes * memset.height;
   for (std::size_t row = 0; row < memset.height; ++row) {
@@ -131,6 +132,11 @@ void copy(const CUDA_MEMCPY3D& params, Finished& done) {
   done.kind = CUPTI_ACTIVITY_KIND_MEMCPY;
   const std::size_t size = params.WidthInBytes;
   done.bytes = size * params.Height;
+  const auto is_on_device = [](Address address) {
+    const auto found = find(address);
+    return found && found->second.place == Place::device;
+  };
+  done.is_drivers_kernel = is_on_device(params.dstDevice) && is_on_device(params.srcDevice);
   for (std::size_t row = 0; row < params.Height; ++row) {
     std::memmove(as_copies_see(params.dstDevice + (row * params.dstPitch), size),
                  as_copies_see(params.srcDevice + (row * params.srcPitch), size), size);

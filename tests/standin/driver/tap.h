@@ -45,7 +45,8 @@ struct Finished {
   const std::string* cubin = nullptr;
   unsigned threads = 0;
   Tally tally;
-  std::uint64_t node = 0;  // of a graph that was launched
+  std::uint64_t node = 0;          // of a graph that was launched
+  bool is_drivers_kernel = false;  // a memset, or a copy within the GPU
 };
 
 struct Tap {
