@@ -28,7 +28,7 @@ class KeptCounters(StandInTest):
                 self.check(Script(steps, f"--counter-api {api}"))
 
     def test_they_serve_the_last_window_too(self):
-        for end, options in (("stop", ""), ("", "-c 2")):
+        for end, options in (("stop", ""), ("exit:0", ""), ("", "-c 2")):
             with self.subTest(end=end, options=options):
                 self.assertEqual(self.sessions(f"{START} mix:d close mix:d {end}", options), (1, 1))
 

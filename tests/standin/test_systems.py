@@ -47,7 +47,10 @@ class Systems(StandInTest):
         self.assertEqual(outcomes(report), ["host_thread_active"] * 2)
 
     def test_the_range_profiler_serves_a_last_window_at_exit(self):
-        self.check(Script(f"{START} mix:d close mix:d", "--counter-api range", outcomes="alone alone"))
+        process, report = self.profile(
+            [*QUICK, "--counter-api", "range"], f"{START} mix:d close mix:d exit:0"
+        )
+        self.assertEqual((process.returncode, outcomes(report)), (0, ["alone"] * 2))
 
     def test_a_later_cuptis_sampler_is_not_left_enabled_while_the_program_runs(self):
         self.system(cupti_version=130100)

@@ -1,6 +1,8 @@
 #include "agent/gpu/helper_kernels.h"
 
 #include <array>
+#include <atomic>
+#include <thread>
 #include <utility>
 
 #include "agent/gpu/device_code.h"
@@ -55,11 +57,12 @@ void HelperKernels::load() {
 }
 
 template <class... Arguments>
-void HelperKernels::launch(CUfunction kernel, unsigned blocks, unsigned threads, Arguments... arguments) {
+void HelperKernels::launch(CUstream stream, CUfunction kernel, unsigned blocks, unsigned threads,
+                           Arguments... arguments) {
   std::array<void*, sizeof...(arguments)> pointers{&arguments...};
   ++launches_;
   driver_.check(
-      driver_.cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, stream_, pointers.data(), nullptr),
+      driver_.cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, stream, pointers.data(), nullptr),
       "launching one of kprof's kernels");
 }
 
@@ -82,13 +85,13 @@ void HelperKernels::flush_caches() {
   constexpr unsigned kFlushThreads = 1024;
   const unsigned blocks = resident_blocks_ * kThreads / kFlushThreads;
   const std::uint64_t words = flush_size_ / 16;
-  launch(flush_, blocks, kFlushThreads, flush_buffer_, words, Address{0});
-  launch(discard_, blocks, kFlushThreads, flush_buffer_, words);
+  launch(stream_, flush_, blocks, kFlushThreads, flush_buffer_, words, Address{0});
+  launch(stream_, discard_, blocks, kFlushThreads, flush_buffer_, words);
 }
 
 std::uint64_t HelperKernels::sm_clock_hz() {
   constexpr std::uint64_t kNanoseconds = 100'000;
-  launch(clock_, 1, 1, kNanoseconds, mailbox_->answers.data());
+  launch(stream_, clock_, 1, 1, kNanoseconds, mailbox_->answers.data());
   synchronize();
   const auto [cycles, nanoseconds] = std::pair(mailbox_->answers[0], mailbox_->answers[1]);
   return nanoseconds == 0 ? 0 : cycles * 1'000'000'000 / nanoseconds;
@@ -99,7 +102,7 @@ void HelperKernels::start_heap() {
   CUfunction kernel = nullptr;
   driver_.check(driver_.cuModuleGetFunction(&kernel, load_heap_kernel(driver_), "kprof_start_heap"),
                 "setting up the device heap");
-  launch(kernel, 1, 1, std::size_t{0}, Address{0});
+  launch(stream_, kernel, 1, 1, std::size_t{0}, Address{0});
   synchronize();
   heap_started_ = true;
 }
@@ -111,12 +114,33 @@ std::vector<Hash> HelperKernels::transfer(std::span<const Transfer> transfers) {
   while (!transfers.empty()) {
     const std::size_t count = std::min(transfers.size(), kBatch);
     std::copy_n(transfers.begin(), count, mailbox_->transfers.begin());
-    launch(transfer_, count, kThreads, mailbox_->transfers.data(), mailbox_->answers.data());
+    launch(stream_, transfer_, count, kThreads, mailbox_->transfers.data(), mailbox_->answers.data());
     synchronize();
     hashes.insert(hashes.end(), mailbox_->answers.data(), mailbox_->answers.data() + count);
     transfers = transfers.subspan(count);
   }
   return hashes;
+}
+
+Guard HelperKernels::transfer_in(CUstream stream, std::span<const Transfer> transfers) {
+  // Loading the kernels may wait for the GPU.
+  if (clock_ == nullptr || transfers.empty() || transfers.size() > kBatch) return nullptr;
+  const char* action = "saving memory in the application's stream";
+  for (CUevent* event : {&transfer_begun_, &transfer_ended_}) {
+    if (*event == nullptr) driver_.check(driver_.cuEventCreate(event, CU_EVENT_DISABLE_TIMING), action);
+  }
+  std::ranges::copy(transfers, mailbox_->transfers.begin());
+  // The application may unmap the memory next. A kernel that has not begun by now will find nothing to do.
+  Guard cancel(this, [this, count = transfers.size()](void* /*self*/) {
+    for (Transfer& transfer : std::span(mailbox_->transfers).first(count)) transfer.size = 0;
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    if (driver_.cuEventQuery(transfer_begun_) != CUDA_SUCCESS) return;
+    while (driver_.cuEventQuery(transfer_ended_) == CUDA_ERROR_NOT_READY) std::this_thread::yield();
+  });
+  driver_.check(driver_.cuEventRecord(transfer_begun_, stream), action);
+  launch(stream, transfer_, transfers.size(), kThreads, mailbox_->transfers.data(), mailbox_->answers.data());
+  driver_.check(driver_.cuEventRecord(transfer_ended_, stream), action);
+  return cancel;
 }
 
 std::vector<Address> HelperKernels::lowest_pointers(std::span<const Range> haystack,
@@ -134,7 +158,7 @@ std::vector<Address> HelperKernels::lowest_pointers(std::span<const Range> hayst
       const Range words{(range.begin + 7) / 8, range.end / 8};
       if (words.empty()) continue;
       const auto blocks = std::min<std::uint64_t>(words.size() / kThreads + 1, resident_blocks_);
-      launch(find_pointers_, blocks, kThreads, words.begin * 8, words.size(), target_table_,
+      launch(stream_, find_pointers_, blocks, kThreads, words.begin * 8, words.size(), target_table_,
              static_cast<unsigned>(count), lowest_table);
     }
     copy(address_of(mailbox_->answers.data()), lowest_table, count * sizeof(Address));

@@ -2,7 +2,7 @@
 
 #include "agent/gpu/phases.h"
 #include "agent/gpu/surfaces.h"
-#include "agent/memory/gpu_memory.h"
+#include "agent/replay/window.h"
 
 namespace kprof::agent {
 
@@ -29,6 +29,10 @@ class HelperKernels : public GpuMemory {
   // Has the driver set up the device heap. A checkpoint from before that holds a heap in which malloc fails.
   void start_heap();
 
+  // As Work::copy_ahead, for a stream of the application's. Until that has got there, only the guard's end
+  // and calls that take no idle GPU may follow.
+  Guard transfer_in(CUstream stream, std::span<const Transfer> transfers);
+
   std::vector<Hash> transfer(std::span<const Transfer> transfers) override;
   std::vector<Address> lowest_pointers(std::span<const Range> haystack,
                                        std::span<const Range> targets) override;
@@ -46,7 +50,7 @@ class HelperKernels : public GpuMemory {
   struct Mailbox;
 
   template <class... Arguments>
-  void launch(CUfunction kernel, unsigned blocks, unsigned threads, Arguments... arguments);
+  void launch(CUstream stream, CUfunction kernel, unsigned blocks, unsigned threads, Arguments... arguments);
   void copy(Address to, Address from, std::uint64_t size);
 
   const Driver& driver_;
@@ -62,6 +66,8 @@ class HelperKernels : public GpuMemory {
   CUfunction flush_ = nullptr;
   CUfunction discard_ = nullptr;
   CUfunction clock_ = nullptr;
+  CUevent transfer_begun_ = nullptr;
+  CUevent transfer_ended_ = nullptr;
   bool heap_started_ = false;
   Mailbox* mailbox_ = nullptr;
   Address target_table_ = 0;

@@ -72,6 +72,13 @@ void Progress::mark_if_room(CUcontext context, CUstream stream) {
   if (markers_.back().event == nullptr) markers_.pop_back();
 }
 
+void Progress::note_work_in(CUstream stream) { busy_stream_ = has_work_only_in(stream) ? stream : nullptr; }
+
+// That handle names another stream in each thread.
+bool Progress::has_work_only_in(CUstream stream) const {
+  return stream != CU_STREAM_PER_THREAD && busy_stream_.value_or(stream) == stream;
+}
+
 bool Progress::is_done(const Marker& marker) const {
   return marker.event != nullptr && driver_.cuEventQuery(marker.event) == CUDA_SUCCESS;
 }
@@ -152,6 +159,7 @@ bool Progress::wait_idle(Patience patience, std::optional<Ticket> enough) {
   for (const Marker& marker : markers_) retire(marker);
   markers_.clear();
   stalled_at_.reset();
+  busy_stream_.reset();
   return true;
 }
 

@@ -28,6 +28,11 @@ class Progress {
   bool wants_mark();
   void mark_if_room(CUcontext context, CUstream stream);
 
+  // Call for all work that may write memory, with null if its stream is not known.
+  void note_work_in(CUstream stream);
+  // Whether no other stream has had work since the GPUs were last found idle.
+  bool has_work_only_in(CUstream stream) const;
+
   bool has_finished(Ticket ticket);
   // As Gpu::wait_idle, or with a ticket as Gpu::wait_for.
   bool wait_idle(Patience patience, std::optional<Ticket> enough = std::nullopt);
@@ -59,6 +64,7 @@ class Progress {
   std::chrono::milliseconds wait_limit_;
   std::map<CUcontext, Events> contexts_;
   std::deque<Marker> markers_;
+  std::optional<CUstream> busy_stream_;  // null for several
   Ticket last_ticket_ = 0;
   double marks_allowed_ = 0;
   std::chrono::steady_clock::time_point last_wanted_;

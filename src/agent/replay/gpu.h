@@ -15,8 +15,6 @@ enum class Patience : std::uint8_t {
   blocking,  // beyond that while no other thread is held up, for a call that would have waited anyway
 };
 
-// Undoes something when destroyed.
-using Guard = std::shared_ptr<void>;
 // Puts the device back as it was when this was made.
 using Rewind = std::function<void()>;
 

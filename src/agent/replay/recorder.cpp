@@ -19,6 +19,7 @@ constexpr std::size_t kMostWorksInSegment = 16384;
 Recorder::Recorder(Gpu& gpu, GpuMemory& gpu_memory, Counters& counters, const AddressSpace& space,
                    Owner context, const RecorderOptions& options, const RecordSink& report)
     : gpu_(gpu),
+      gpu_memory_(gpu_memory),
       counters_(counters),
       options_(options),
       report_(report),
@@ -31,16 +32,25 @@ Recorder::Recorder(Gpu& gpu, GpuMemory& gpu_memory, Counters& counters, const Ad
 bool Recorder::before(Work work) {
   known_idle_ = false;
   const std::vector<wire::LaunchId> launches = launches_of({&work, 1});
+  if (backlog_ && can_extend(*backlog_, work, launches.size())) {
+    backlog_->works.push_back(std::move(work));
+    return true;
+  }
   bool admitted = false;
+  std::optional<Refusal> why;
   try {
     admitted = admit(work, launches.size());
   } catch (...) {
-    const Refusal why = current_refusal();
-    if (why.reason == SkipReason::gpu_fault) drop_window(why);
-    report_skipped(report_, launches, why);
+    why = current_refusal();
+    if (why->reason == SkipReason::gpu_fault) drop_window(*why);
   }
   if (!admitted) {
     before_unrecorded(work.stream);
+    if (why && why->reason == SkipReason::gpu_busy && !launches.empty() && try_begin_backlog(work)) {
+      backlog_->works.push_back(std::move(work));
+      return true;
+    }
+    if (why) report_skipped(report_, launches, *why);
     return false;
   }
   launches_ += launches.size();
@@ -53,11 +63,11 @@ bool Recorder::before(Work work) {
 bool Recorder::admit(Work& work, std::size_t launches) {
   // Work with nothing to measure is worth recording only to spare the next launch a checkpoint.
   if (launches == 0) return is_growing() && try_extend(work, 0);
-  if (is_open() && !try_extend(work, launches)) {
+  if (backlog_ || (has_window() && !try_extend(work, launches))) {
     require_idle(work);
     close();
   }
-  if (!is_open()) open(work);
+  if (!has_window()) open(work);
   if (work.keep_inputs) work.keep_inputs();
   if (can_audit_by_itself(work)) work.device_state = snapshot_.checkpoint().checkpoint;
   return true;
@@ -204,6 +214,10 @@ Coverage Recorder::coverage_for(const Reach& reach, std::uint64_t room) const {
 }
 
 void Recorder::after(Ticket ticket) {
+  if (backlog_) {
+    backlog_->works.back().ticket = ticket;
+    return;
+  }
   Work& work = window_.back().works.back();
   work.ticket = ticket;
   const Patience patience = patience_for(work);
@@ -257,6 +271,7 @@ bool Recorder::try_acquit(Work& work) {
 }
 
 void Recorder::withdraw(const Refusal& why) {
+  if (backlog_) return withdraw_from(*backlog_, why);
   end_segment();
   if (is_alone()) {
     drop_window(why);
@@ -265,10 +280,16 @@ void Recorder::withdraw(const Refusal& why) {
   }
 }
 
+void Recorder::before_download() {
+  end_segment();
+  if (backlog_) backlog_->is_growing = false;
+}
+
 void Recorder::before_unrecorded(StreamKey stream) {
+  end_backlog_before(stream);
   end_segment();
   saw_only_recorded_ = false;
-  if (!is_open() || (is_sealed() && running_on_.value_or(stream) == stream)) return;
+  if (!has_window() || (is_sealed() && running_on_.value_or(stream) == stream)) return;
   try {
     const std::vector<Work>& works = window_.back().works;
     known_idle_ = false;
@@ -286,7 +307,7 @@ void Recorder::before_unrecorded(StreamKey stream) {
     drop_window(current_refusal());
   }
   // The coming work may change unsaved inputs, or more than there is room left to save.
-  if (is_open() && (saved_ == Saved::part_of_reach || !has_room(0))) close(Patience::glance);
+  if (has_window() && (saved_ == Saved::part_of_reach || !has_room(0))) close(Patience::glance);
 }
 
 bool Recorder::take_unchecked() {
@@ -314,7 +335,14 @@ void Recorder::seal() {
 }
 
 void Recorder::try_close(Patience patience) {
-  if (!is_open()) return;
+  try_close_window(patience);
+  if (has_window() || !backlog_) return;
+  try_open_window_for(*backlog_, patience);
+  try_close_window(patience);
+}
+
+void Recorder::try_close_window(Patience patience) {
+  if (!has_window()) return;
   Snapshot::Checkpoint real_end = 0;
   std::optional<HostGuard> guard;
   try {
@@ -335,7 +363,8 @@ void Recorder::try_close(Patience patience) {
 
 void Recorder::close(Patience patience) {
   try_close(patience);
-  if (!is_open()) return;
+  drop_backlog({SkipReason::gpu_busy});
+  if (!has_window()) return;
   drop_unfinished();
   drop_window({SkipReason::gpu_busy});
 }
@@ -359,8 +388,10 @@ void Recorder::release_snapshots() {
 
 bool Recorder::wait_idle(Patience patience) {
   known_idle_ = known_idle_ || gpu_.wait_idle(patience);
-  if (known_idle_) running_on_.reset();
-  return known_idle_;
+  if (!known_idle_) return false;
+  running_on_.reset();
+  may_still_copy_ = false;
+  return true;
 }
 
 void Recorder::require_idle(const Work& work) {
@@ -382,7 +413,7 @@ Patience Recorder::patience_for(const Work& work) const {
 
 // Work that is still running may be waiting for what comes next, and would then never end in a replay.
 void Recorder::drop_unfinished() {
-  if (!is_open()) return;
+  if (!has_window()) return;
   end_segment();
   running_on_.reset();
   // Earlier segments had finished at the last one's checkpoint.

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "agent/memory/coverage.h"
+#include "agent/replay/backlog.h"
 #include "agent/replay/replay.h"
 
 namespace kprof::agent {
@@ -18,7 +19,7 @@ struct RecorderOptions {
 // Only launches, memsets and device copies are ever repeated. Whatever else changes memory, or lets the host
 // see it, ends a segment, and the next one starts from a checkpoint of the real run. Work joins a segment
 // from another stream only once the earlier work has finished, which proves that repeating them in order
-// cannot hang.
+// cannot hang. Launches that come while their stream is held up wait in a Backlog, for a window of their own.
 //
 // Every launch it is given gets an outcome through `report`. Not thread-safe.
 class Recorder {
@@ -42,7 +43,7 @@ class Recorder {
   // Call before any other work that may write memory or release a waiting kernel.
   void before_unrecorded(StreamKey stream);
   // Call before the host reads device memory: it may shape later launches from what it sees.
-  void before_download() { end_segment(); }
+  void before_download();
 
   // Replays the window if the GPU becomes idle in time; otherwise leaves it open.
   void try_close(Patience patience);
@@ -52,7 +53,7 @@ class Recorder {
   // freeing would wait for it.
   bool release_memory();
 
-  bool is_open() const { return !window_.empty(); }
+  bool is_open() const { return has_window() || backlog_; }
   bool is_full() const { return launches_ >= options_.replay.launches_per_pass; }
   bool is_growing() const { return segment_ == LastSegment::growing; }
   const BlockStore& store() const { return store_; }
@@ -61,7 +62,7 @@ class Recorder {
     return !view_.outside().pinned.empty() || !view_.outside().managed.empty();
   }
   // Device memory that closing the window may still take.
-  std::uint64_t bytes_promised() const { return is_open() ? room_for_checkpoints() : 0; }
+  std::uint64_t bytes_promised() const { return has_window() ? room_for_checkpoints() : 0; }
 
  private:
   // What the snapshot holds of the context's device memory.
@@ -72,6 +73,7 @@ class Recorder {
     checked,  // known to have written only saved blocks
   };
 
+  bool has_window() const { return !window_.empty(); }
   void end_segment() { segment_ = std::max(segment_, LastSegment::ended); }
   bool is_sealed() const { return saved_ == Saved::all || segment_ == LastSegment::checked; }
   // Counts the last segment as checked from now on. Returns whether it needed a check.
@@ -106,9 +108,20 @@ class Recorder {
   void drop_last_works(std::size_t count, const Refusal& why);
   void drop_unchecked(const Refusal& why);
   void drop_window(const Refusal& why);
+  void try_close_window(Patience patience);
   void reset();
 
+  bool try_begin_backlog(const Work& work);
+  bool can_extend(const Backlog& backlog, const Work& work, std::size_t launches);
+  void end_backlog_before(StreamKey stream);
+  void withdraw_from(Backlog& backlog, const Refusal& why);
+  void drop_backlog(const Refusal& why);
+  void try_open_window_for(Backlog& backlog, Patience patience);
+  void keep_what_stays_on_gpu(std::vector<Work>& works);
+  Snapshot::Checkpoint checkpoint_of(Backlog& backlog);
+
   Gpu& gpu_;
+  GpuMemory& gpu_memory_;
   Counters& counters_;
   RecorderOptions options_;
   RecordSink report_;
@@ -128,6 +141,9 @@ class Recorder {
   std::optional<StreamKey> running_on_;  // where recorded work may still be running
 
   HiddenState hidden_;
+
+  std::optional<Backlog> backlog_;  // later than all of the window, which then takes no more work
+  bool may_still_copy_ = false;     // a backlog's stream, even if that has been dropped
 
   std::vector<Range> surprises_;                     // written by launches whose pointers did not lead there
   std::unordered_map<std::uint32_t, int> timeouts_;  // by kernel

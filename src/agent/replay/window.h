@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,9 @@ using StreamKey = std::uint64_t;
 
 // Numbers the application's GPU work in the order it was issued.
 using Ticket = std::uint64_t;
+
+// Undoes something when destroyed.
+using Guard = std::shared_ptr<void>;
 
 struct Operation {
   std::function<void()> issue;           // does it again, after all operations issued before
@@ -55,6 +59,10 @@ struct Work {
   std::function<void()> keep_inputs;
   // For isolated work. Runs the operations under a watchdog; false if one waits for a later one.
   std::function<bool()> rehearse;
+
+  // Set if all unfinished work is in its stream. Has that stream make the transfers next, without waiting;
+  // null if it cannot. Once the guard has gone, they have ended or will do nothing.
+  std::function<Guard(std::span<const Transfer>)> copy_ahead;
 
   bool copies_with_host() const {
     return std::ranges::any_of(operations,

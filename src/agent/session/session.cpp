@@ -216,12 +216,20 @@ void Session::tell_other_contexts(const Target& target, const Context* except) {
   for_each_open([&](Context& context) { context.recorder->before_unrecorded(key); }, except);
 }
 
+// A process that is killed at its last launch would never release the stream.
+bool Session::may_copy_ahead(const Target& target) const {
+  return contexts_.size() == 1 && target.green == nullptr && !settings.kill &&
+         progress_.has_work_only_in(target.stream) && target.context->surfaces.mirrors().empty();
+}
+
 After Session::record(const Target& target, Work work) {
   Context& context = *target.context;
   const bool has_launches = !launches_of({&work, 1}).empty();
   if (has_launches) last_recorded_ = Clock::now();
   tell_other_contexts(target, &context);
   work.stream = key_of(target);
+  if (may_copy_ahead(target))
+    work.copy_ahead = std::bind_front(&HelperKernels::transfer_in, &context.helpers, target.stream);
   const CurrentContext current(driver, context.handle);
   const bool was_open = has_open_window();
   if (!context.recorder->before(std::move(work))) {
@@ -242,6 +250,7 @@ After Session::record(const Target& target, Work work) {
 
 After Session::follow(const Target& target, std::function<void()> succeeded,
                       std::function<void(const Refusal&)> failed) {
+  progress_.note_work_in(target.stream);
   followed_ = std::make_shared<std::function<void(const Refusal&)>>(std::move(failed));
   return [this, handle = target.context->handle, succeeded = std::move(succeeded),
           mine = followed_](CUresult result) {
@@ -276,6 +285,7 @@ After Session::pass_unbounded(const Target& target) {
 }
 
 After Session::mark_progress(const Target& target) {
+  progress_.note_work_in(target.stream);
   if (!target.context->device.strategy->needs().progress || finished_ || is_making_way_ ||
       (selector.is_exhausted() && !has_open_window()) || !progress_.wants_mark()) {
     return {};
@@ -302,6 +312,8 @@ void Session::close_windows(Patience patience) {
     context.in_place.try_close(patience);
     context.recorder->close(patience);
   });
+  // The call that follows may be one that kprof does not know.
+  progress_.note_work_in(nullptr);
 }
 
 void Session::close_overdue_windows() {

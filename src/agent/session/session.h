@@ -183,6 +183,7 @@ class Session {
   bool allows_kept_counters() const;
   bool may_keep_counters() const;
   bool try_release_counters(Context& context, Patience patience);
+  bool may_copy_ahead(const Target& target) const;
   Guard make_way_for_replay();
   void start_timing();
   void flush_durations();

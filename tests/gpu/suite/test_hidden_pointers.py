@@ -4,6 +4,7 @@ import subprocess
 import time
 
 from suite.harness import GpuTest, Stage
+from suite.held_streams import HELD
 from suite.hidden_pointers import ASLEEP, BUSY, PINNED
 from suite.random_scripts import random_script
 from suite.scripts import Script
@@ -49,6 +50,10 @@ class Wholes(ScriptTest, scripts=WHOLES):
 
 class Frees(ScriptTest, scripts=FREES):
     pass
+
+
+class HeldStreams(ScriptTest, scripts=HELD):
+    stage = Stage.QUIET
 
 
 class Preempted(ScriptTest, scripts={}):

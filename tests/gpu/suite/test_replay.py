@@ -123,12 +123,11 @@ class Waits(Scenarios, GpuTest):
     program = "waits"
     options = SHORT_WAIT
     spinning = {"wait_then_increment": {"still_running"}}
-    held_up = {"increment_held_up": {"gpu_busy"}}
     scenarios = (
         Scenario("spin_on_stream", {**spinning, "release": MEASURED | {"gpu_busy"}}),
         Scenario("spin_on_host", spinning),
-        Scenario("stream_wait_value", held_up),
-        Scenario("blocking_host_function", held_up),
+        Scenario("stream_wait_value", {"increment_held_up": {"gpu_busy"}}),
+        Scenario("blocking_host_function"),
         Scenario("host_function_fills_upload"),
         Scenario("graph_branches_wait", {"handshake": {"still_running", "gpu_busy", "graph_not_replayable"}}),
     )
