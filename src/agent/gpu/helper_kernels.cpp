@@ -12,6 +12,8 @@ namespace {
 
 constexpr unsigned kThreads = 512;
 constexpr std::size_t kBatch = 16384;
+// For thread blocks that have begun.
+constexpr std::chrono::seconds kLongestTransfer{2};
 constexpr Address kNoPointer = ~Address{0};
 
 Address address_of(const void* mapped) { return reinterpret_cast<Address>(mapped); }
@@ -135,7 +137,10 @@ Guard HelperKernels::transfer_in(CUstream stream, std::span<const Transfer> tran
     for (Transfer& transfer : std::span(mailbox_->transfers).first(count)) transfer.size = 0;
     std::atomic_thread_fence(std::memory_order_seq_cst);
     if (driver_.cuEventQuery(transfer_begun_) != CUDA_SUCCESS) return;
-    while (driver_.cuEventQuery(transfer_ended_) == CUDA_ERROR_NOT_READY) std::this_thread::yield();
+    const auto deadline = std::chrono::steady_clock::now() + kLongestTransfer;
+    while (driver_.cuEventQuery(transfer_ended_) == CUDA_ERROR_NOT_READY &&
+           std::chrono::steady_clock::now() < deadline)
+      std::this_thread::yield();
   });
   driver_.check(driver_.cuEventRecord(transfer_begun_, stream), action);
   launch(stream, transfer_, transfers.size(), kThreads, mailbox_->transfers.data(), mailbox_->answers.data());

@@ -39,6 +39,7 @@ After end_capture(const Call& call, const OnStream& params) {
 }
 
 After destroy_stream(const Call& call, const cuStreamDestroy_v2_params& params) {
+  call.session.lose_track_of_streams();  // its handle may name another next
   return on_success([&session = call.session, key = capture_key(call, params.hStream)] {
     session.program.capturing_streams.erase(key);
   });

@@ -113,10 +113,10 @@ Snapshot::Checkpoint Recorder::checkpoint_of(Backlog& backlog) {
     backlog.put_in_place();
     keep_what_stays_on_gpu(backlog.works);
     const Snapshot::Checkpoint start = snapshot_.checkpoint().checkpoint;
-    snapshot_.restore(present);
+    replayer_.put_device_back(present);
     return start;
   } catch (...) {
-    snapshot_.restore(present);
+    replayer_.put_device_back(present);
     throw;
   }
 }

@@ -312,10 +312,11 @@ void Replayer::run_kernels(const Window& window, std::size_t first, std::size_t 
     for (const Work& work : segment.works) {
       host_->rewind(work);
       for (const Operation& operation : work.operations) {
-        const bool counts = operation.is_kernel && next++ >= first && next <= first + count;
+        const bool counts = operation.is_kernel && next++ >= first;
         if (counts) passes.resume();
         issue(operation);
         if (counts) passes.pause();
+        if (next == first + count) return;
       }
     }
   }
@@ -352,18 +353,24 @@ void Replayer::run_pass(const Window& window, std::span<const wire::LaunchId> la
   }
 }
 
-void Replayer::put_back(Snapshot::Checkpoint real_end) {
-  try {
-    // First, since it also brings back the snapshot's own copies.
-    if (hidden_.to_real_end) hidden_.to_real_end();
-    if (const std::uint64_t changed = memory_.restore(real_end); changed > 0) {
-      report_(wire::Notice{wire::NoticeKind::memory_changed, "", changed});
-    }
-    for (const wire::Notice& notice : host_->put_back()) report_(notice);
-  } catch (...) {
-    report_(
-        wire::Notice{wire::NoticeKind::memory_changed, current_refusal().detail, memory_.covered_bytes()});
-  }
+void Replayer::put_device_back(Snapshot::Checkpoint state) try {
+  // First, since it also brings back the snapshot's own copies.
+  if (hidden_.to_real_end) hidden_.to_real_end();
+  if (const std::uint64_t changed = memory_.restore(state); changed > 0)
+    report_(wire::Notice{wire::NoticeKind::memory_changed, "", changed});
+} catch (...) {
+  own_up_to_failure();
+}
+
+void Replayer::put_back(Snapshot::Checkpoint real_end) try {
+  put_device_back(real_end);
+  for (const wire::Notice& notice : host_->put_back()) report_(notice);
+} catch (...) {
+  own_up_to_failure();
+}
+
+void Replayer::own_up_to_failure() {
+  report_(wire::Notice{wire::NoticeKind::memory_changed, current_refusal().detail, memory_.covered_bytes()});
 }
 
 }  // namespace kprof::agent

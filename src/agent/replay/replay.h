@@ -28,6 +28,8 @@ class Replayer {
   // Audits a window of one launch, and leaves memory in the same way. Returns whether the launch surely left
   // host memory alone. Throws if it must not run again.
   bool acquits(const Window& window, Snapshot::Checkpoint real_end, HostGuard& host);
+  // Restores device memory, and reports what it could not.
+  void put_device_back(Snapshot::Checkpoint state);
 
  private:
   // What stays in force until the replay's memory has been put back. The last ends first: CUPTI refuses to
@@ -59,11 +61,13 @@ class Replayer {
   // `is_in_step` says whether the segments since the last one that ran all follow on, and is then set.
   void restore(const Segment& segment, bool& is_in_step);
   void issue(const Operation& operation);
-  // Runs all of the window, and has `count` of its kernels measured.
+  // Runs the window until `count` of its kernels have been measured.
   void run_kernels(const Window& window, std::size_t first, std::size_t count, Passes& passes);
   void run_pass(const Window& window, std::span<const wire::LaunchId> launches, Passes& passes,
                 bool flush_caches);
   void put_back(Snapshot::Checkpoint real_end);
+  // Call while handling an exception.
+  void own_up_to_failure();
 
   Gpu& gpu_;
   Snapshot& memory_;

@@ -92,6 +92,7 @@ void Session::adopt(Link& kprof_link, const wire::Settings& given) {
 // Not at each context's next call, which may come during a capture.
 void Session::begin_block(Link& kprof_link, const wire::Settings& given) {
   adopt(kprof_link, given);
+  lose_track_of_streams();
   for (auto& [handle, context] : contexts_) {
     const CurrentContext current(driver, handle);
     device_of(handle);
@@ -218,7 +219,7 @@ void Session::tell_other_contexts(const Target& target, const Context* except) {
 
 // A process that is killed at its last launch would never release the stream.
 bool Session::may_copy_ahead(const Target& target) const {
-  return contexts_.size() == 1 && target.green == nullptr && !settings.kill &&
+  return contexts_.size() == 1 && !program.has_green_contexts && !settings.kill &&
          progress_.has_work_only_in(target.stream) && target.context->surfaces.mirrors().empty();
 }
 
@@ -269,19 +270,23 @@ void Session::stop_following() {
   if (const auto failed = std::exchange(followed_, nullptr)) (*failed)({wire::SkipReason::still_running});
 }
 
-After Session::pass_unrecorded(const Target& target) {
+void Session::announce_unrecorded(const Target& target) {
   tell_other_contexts(target, nullptr);
   if (InPlace& in_place = target.context->in_place; in_place.is_open()) {
     const CurrentContext current(driver, target.context->handle);
     in_place.before_other_work(key_of(target));
   }
+}
+
+After Session::pass_unrecorded(const Target& target) {
+  announce_unrecorded(target);
   return mark_progress(target);
 }
 
 After Session::pass_unbounded(const Target& target) {
-  After after = pass_unrecorded(target);
+  announce_unrecorded(target);
   release_counters(Patience::glance);
-  return after;
+  return mark_progress(target);
 }
 
 After Session::mark_progress(const Target& target) {
@@ -313,7 +318,7 @@ void Session::close_windows(Patience patience) {
     context.recorder->close(patience);
   });
   // The call that follows may be one that kprof does not know.
-  progress_.note_work_in(nullptr);
+  lose_track_of_streams();
 }
 
 void Session::close_overdue_windows() {

@@ -72,7 +72,10 @@ class Session {
   After pass_unrecorded(const Target& target);
   // The same, for work that may never end, behind which kept counters could not be closed.
   After pass_unbounded(const Target& target);
+  // Call after any wait for the GPU, which would forget the coming work.
   After mark_progress(const Target& target);
+  // Until the GPU is found idle, any stream may have work.
+  void lose_track_of_streams() { progress_.note_work_in(nullptr); }
   void before_download();
   StreamKey key_of(const Target& target) const;
 
@@ -189,6 +192,7 @@ class Session {
   void flush_durations();
   template <class Action>
   void for_each_open(Action action, const Context* except = nullptr);
+  void announce_unrecorded(const Target& target);
   void tell_other_contexts(const Target& target, const Context* except);
 
   Link& first_link_;

@@ -31,6 +31,9 @@ HELD = {
     "another_stream_before": Script(
         f"{START} on:2 fill:e on:3 {held('mix:d')}", f"{SHORT} -k mix", outcomes="alone gpu_busy"
     ),
+    "another_stream_as_the_counters_close": Script(
+        f"{START} close on:2 stir:e on:3 {held('mix:d')}", f"{SHORT} -k mix", outcomes="alone gpu_busy"
+    ),
     "another_stream_after": Script(
         f"{START} {held('mix:d on:2 fill:e on:3')}", f"{SHORT} -k mix", outcomes="alone gpu_busy"
     ),
