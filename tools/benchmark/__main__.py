@@ -100,9 +100,9 @@ def main() -> int:
         print(f"MISSED {miss}")
     if not missed:
         print(
-            "No target is missed; nothing was compared with the baseline."
+            "No enforced target is missed; nothing was compared with the baseline."
             if options.kprof_only
-            else "Every target is met."
+            else "Every enforced target is met."
         )
     return 1 if missed else 0
 

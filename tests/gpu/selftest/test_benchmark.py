@@ -156,7 +156,10 @@ class Verdict(unittest.TestCase):
                 self.assertIn(f"MISSED {results.get('name', 'transformer')}: {miss}", output)
 
     def test_per_launch_config_must_time_every_other_launch(self):
-        for timed, expected in ((90, "Every target is met"), (89, "not every other launch was timed")):
+        for timed, expected in (
+            (90, "Every enforced target is met"),
+            (89, "not every other launch was timed"),
+        ):
             report = {
                 "totals": {"measured": 1, "launches": 1},
                 "other_launches": [{"launches": 90, "timed": timed}],
@@ -166,7 +169,7 @@ class Verdict(unittest.TestCase):
 
     def test_sampling_must_be_cheap_and_must_have_happened(self):
         for row, step, rows, expected in (
-            ("sample-host", 1.04, [{}], "Every target is met"),
+            ("sample-host", 1.04, [{}], "Every enforced target is met"),
             ("sample-host", 1.06, [{}], "percent added to a step is 6.00"),
             ("sample", 1.06, [{}], "percent added to a step is 6.00"),
             ("sample", 1, [], "the CPU was not sampled"),
