@@ -10,7 +10,8 @@
 namespace kprof::agent {
 
 struct FakeKernel {
-  std::vector<Range> updates;     // read, then rewritten from what was read
+  std::vector<Range> updates;  // read, then rewritten from what was read
+  std::vector<Range> reads;
   std::vector<Address> pointers;  // its arguments
   Address noise = 0;              // gets a different word at every run
   Range scribbles;                // written by replays only
@@ -39,8 +40,11 @@ class FakeProgram {
 
   Range allocate(std::uint64_t size, Kind kind = Kind::device) {
     const Range range = Range::at(gpu.memory.allocate(size), size);
-    space.add(
-        {.range = range, .kind = kind, .owner = kOwner, .what = "shared", .is_plain = kind == Kind::device});
+    space.add({.range = range,
+               .kind = kind,
+               .owner = kOwner,
+               .what = "shared",
+               .is_plain = kind == Kind::device || kind == Kind::pinned});
     if (kind == Kind::foreign) gpu.unwritable.push_back(range);
     truth_[range] = gpu.memory.view(range);
     return range;
@@ -61,7 +65,11 @@ class FakeProgram {
   }
 
   void upload(Address to, std::uint64_t word, StreamKey stream = 1) {
-    recorder.before_unrecorded(stream);
+    recorder.before_unrecorded(stream, Range::at(to, 8));
+    host_write(to, word);
+  }
+  void fill_pinned(Address to, std::uint64_t word, StreamKey stream = 1) {
+    recorder.before_errand(stream, Errand::quick);
     host_write(to, word);
   }
   void host_write(Address to, std::uint64_t word) {
@@ -136,8 +144,10 @@ class FakeProgram {
  private:
   Hash execute(const FakeKernel& kernel) {
     Hash inputs = 0;
-    for (const Range& range : kernel.updates)
-      inputs = inputs * 31 + std::hash<std::string_view>{}(gpu.memory.view(range));
+    for (const auto* ranges : {&kernel.updates, &kernel.reads}) {
+      for (const Range& range : *ranges)
+        inputs = inputs * 31 + std::hash<std::string_view>{}(gpu.memory.view(range));
+    }
     for (const Range& range : kernel.updates) {
       // The top bit keeps results from looking like pointers.
       for (Address at = range.begin; at + 8 <= range.end; at += 8)

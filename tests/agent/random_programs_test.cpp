@@ -11,6 +11,8 @@ struct Conditions {
   bool tight_memory = false;
   bool failures = false;
   bool source = false;
+  bool pool =
+      false;  // one allocation that is too large to save, and that kernels read far from their pointers
 };
 
 class RandomProgram {
@@ -31,6 +33,10 @@ class RandomProgram {
     heap_ = program_.allocate_unseen(64);
     mapped_ = program_.allocate(136, Kind::pinned);
     buffers_.push_back(program_.allocate(200));
+    if (conditions.pool) {
+      program_.gpu.spare = 4096 + below(16384);
+      buffers_.front() = program_.allocate(1 << 15);
+    }
     if (seed % 2 == 0) program_.allocate(conditions.tight_memory ? 6000 : 1000);
   }
 
@@ -54,6 +60,7 @@ class RandomProgram {
   void take_step() {
     switch (below(16)) {
       case 0:
+        if (below(4) == 0) program_.allocate(8, Kind::pinned);
         buffers_.push_back(program_.allocate(8 + below(900)));
         break;
       case 1:
@@ -63,6 +70,7 @@ class RandomProgram {
         program_.upload(word_in(any_buffer()), below(1000), any_stream());
         break;
       case 3:
+        if (below(2) == 0) return program_.fill_pinned(word_in(mapped_), below(1000), any_stream());
         program_.host_write(word_in(mapped_), below(1000));
         break;
       case 4:
@@ -108,6 +116,12 @@ class RandomProgram {
       kernel.updates.push_back(part_of(below(12) == 0 ? mapped_ : any_buffer()));
       const Address pointer = kernel.updates.back().begin;
       if (!mapped_.contains(pointer) || below(2) == 0) kernel.pointers.push_back(pointer);
+    }
+    if (conditions_.pool && below(2) == 0) {
+      const Range pool = buffers_.front();
+      kernel.reads.push_back(pool);
+      kernel.pointers.push_back(pool.begin);
+      if (below(16) == 0) kernel.updates.push_back(part_of(pool));
     }
     if (!held_.empty() && below(4) == 0) {
       kernel.updates.push_back(held_);
@@ -182,6 +196,10 @@ TEST(RandomPrograms, FailuresNeverChangeTheProgram) { EXPECT_GT(run_all({.failur
 TEST(RandomPrograms, NorDoInstrumentedPasses) {
   EXPECT_EQ(run_all({.source = true}), 1);
   EXPECT_GT(run_all({.failures = true, .source = true}), 0.3);
+}
+TEST(RandomPrograms, NorDoesAPoolThatIsSavedInPart) {
+  EXPECT_GT(run_all({.pool = true}), 0.6);
+  EXPECT_GT(run_all({.failures = true, .pool = true}), 0.2);
 }
 TEST(RandomPrograms, NorDoFailuresInLittleMemory) {
   EXPECT_GT(run_all({.tight_memory = true, .failures = true}), 0.3);

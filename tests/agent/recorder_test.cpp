@@ -199,6 +199,51 @@ TEST(Recorder, AWriteOutsideTheSavedPartIsNotReplayedAndWidensTheNextWindow) {
   EXPECT_EQ(program.skipped.at(0).bytes, 128U);
 }
 
+TEST(Recorder, AWindowInAHugeAllocationOutlastsTransfersButNoOtherKernel) {
+  FakeProgram program;
+  const Range huge = program.allocate(1 << 16);
+  program.gpu.spare = 4096;
+  const FakeKernel reader{.updates = {Range::at(huge.begin, 8)}, .reads = {huge}, .pointers = {huge.begin}};
+  for (int step = 1; step <= 3; ++step) {
+    program.launch(reader);
+    program.recorder.before_download();
+    program.upload(huge.begin + 8192 * step, step);
+  }
+  program.launch({.updates = {Range::at(huge.end - 8, 8)}, .selected = false});
+  program.launch(reader);
+  program.finish();
+  EXPECT_THAT(program.window_sizes, ElementsAre(3, 1));
+}
+
+TEST(Recorder, AWriteOutsideTheSavedPartAlsoCostsEarlierLaunchesThatMayHaveReadIt) {
+  FakeProgram program;
+  const Range huge = program.allocate(1 << 16);
+  program.gpu.spare = 4096;
+  program.launch({.reads = {huge}, .pointers = {huge.begin}});
+  program.recorder.before_download();
+  program.launch({.updates = {Range::at(huge.begin + 8192, 8)}, .pointers = {huge.begin}});
+  program.recorder.before_download();
+  program.launch({.reads = {huge}, .pointers = {huge.begin}});
+  program.finish();
+  EXPECT_EQ(program.skipped.size(), 2U);
+  EXPECT_EQ(program.skipped.at(0).reason, SkipReason::wrote_outside_snapshot);
+}
+
+TEST(Recorder, NewPinnedMemoryAndItsFillingCostNoLookAtDeviceMemory) {
+  FakeProgram program(64);
+  const Range data = program.allocate(1 << 16);
+  program.allocate(8, Kind::pinned);
+  program.update(Range::at(data.begin, 8));
+  const std::uint64_t at_first = program.gpu.bytes_hashed;
+  for (int step = 0; step < 20; ++step) {
+    program.fill_pinned(program.allocate(8, Kind::pinned).begin, step);
+    program.update(Range::at(data.begin, 8));
+  }
+  EXPECT_LT(program.gpu.bytes_hashed - at_first, 1U << 16);
+  program.finish();
+  EXPECT_THAT(program.window_sizes, ElementsAre(21));
+}
+
 TEST(Recorder, AReplayThatWritesUnsavedMemoryIsOwnedUpTo) {
   FakeProgram program;
   const Range huge = program.allocate(1 << 16);

@@ -91,7 +91,8 @@ TEST_F(Diagnosis, EveryReasonToSkipALaunch) {
       {"gpu_fault", "warning", "--window 1"},
       {"counters_busy", "error", "dcgmi"},
       {"pass_failed", "error", "fewer metrics"},
-      {"cupti_in_use", "error", "torch.profiler"}};
+      {"cupti_in_use", "error", "torch.profiler"},
+      {"xla_autotuner", "note", "kprof trace"}};
   for (std::size_t index = 0; index < reasons.size(); ++index) {
     const auto& [code, severity, way_out] = reasons[index];
     const Result result = kprof("--json --section occupancy app launch:stuck skip:" + std::to_string(index) +

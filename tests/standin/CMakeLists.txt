@@ -43,13 +43,14 @@ set(folder ${PROJECT_BINARY_DIR}/libexec/kprof)
 file(GLOB sources CONFIGURE_DEPENDS programs/*.cpp)
 kprof_nvcc(${folder}/script.cubin programs/kernels.cu -cubin -arch=sm_${KPROF_TEST_ARCHITECTURE})
 kprof_nvcc(${folder}/plain.cubin programs/plain.cu -cubin -arch=sm_${KPROF_TEST_ARCHITECTURE})
-add_executable(script ${sources} ${folder}/script.cubin ${folder}/plain.cubin)
+kprof_nvcc(${folder}/loaded.cubin programs/loaded.cu -cubin -arch=sm_${KPROF_TEST_ARCHITECTURE})
+add_executable(script ${sources} ${folder}/script.cubin ${folder}/loaded.cubin ${folder}/plain.cubin)
 kprof_configure(script)
 target_link_libraries(script PRIVATE standin_driver ${CMAKE_DL_LIBS})
 # With no run path, it finds the machine's driver unless LD_LIBRARY_PATH names the stand-in.
 set_target_properties(script PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder} ENABLE_EXPORTS ON SKIP_BUILD_RPATH ON)
 install(TARGETS script DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
-install(FILES ${folder}/script.cubin DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
+install(FILES ${folder}/script.cubin ${folder}/loaded.cubin DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 
 add_custom_target(standin DEPENDS script shallow_dlopen standin_cupti standin_guest standin_nvml standin_twins kprof-agent kprof-shim kprof-osrt kprof-vendors)
 

@@ -5,7 +5,7 @@ import unittest
 
 from standin import SCRIPT, StandInTest
 from suite.hidden_pointers import PINNED
-from suite.scripts import BLOCKS, Script, outcomes
+from suite.scripts import BALLAST, BLOCKS, Script, outcomes
 
 START = "new:d:device"
 APIS = ("profiling", "range")
@@ -35,6 +35,12 @@ class KeptCounters(StandInTest):
     def test_a_much_larger_window_opens_them_again(self):
         steps = f"{START} mix:d close {'mix:d ' * 40} close mix:d"
         self.assertEqual(self.sessions(steps), (2, 2))
+
+    def test_an_audit_opens_them_for_its_window_too(self):
+        self.system(logs_sessions=1)
+        process, report = self.profile([], f"{START} {BALLAST} {'mix:d ' * 40}")
+        self.assertEqual(outcomes(report), ["window"] * 40)
+        self.assertEqual(process.errors.count("session begin"), 1)
 
     def test_they_close_when_unused(self):
         self.assertEqual(self.sessions(f"{START} mix:d close sleep:4000 signal:9"), (1, 1))

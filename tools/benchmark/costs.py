@@ -1,10 +1,12 @@
 """The rows that set kprof beside itself, the bare program or torch.profiler. Each returns what it missed."""
 
 import json
+import re
 import statistics
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from benchmark.measure import Bench, Timing
@@ -121,6 +123,35 @@ def data_loader(bench: Bench) -> list[str]:
     return [] if measured == launches > 0 else ["not every launch was measured"]
 
 
+def jax_from_start(bench: Bench) -> list[str]:
+    """Three steps of JAX from its start, with its autotuner and its default memory pool"""
+    command = (sys.executable, str(WORKLOADS / "jax_steps.py"))
+    bare = bench.bare("bare", command)["process_seconds"]
+    seconds = bench.kprof("all", ["--profile-from-start", "on"], command)["process_seconds"]
+    report = bench.load("all", "json")
+    launches = report["launches"]
+    print(f"  {bare:.1f} s bare; launches: {dict(Counter(one['reason'] or 'measured' for one in launches))}")
+    print("  " + ", ".join(f"{phase['name']} {phase['nanoseconds'] / 1e9:.2f}" for phase in report["phases"]))
+    # A delay kernel only waits for the host, so there is nothing to measure.
+    others = [one for one in launches if one["kernel"]["function"] != "DelayKernel"]
+    steps = list(takewhile(lambda one: "stream_executor" not in one["kernel"]["mangled"], reversed(launches)))
+    bare_loss, loss = (
+        float(re.findall(r"^loss (\S+)$", Path(bench.folder, f"{name}.stdout").read_text(), re.MULTILINE)[-1])
+        for name in ("bare", "all")
+    )
+    return [
+        *hold("seconds for the process", seconds, 30),
+        *hold("percent not measured, delay kernels aside", 100 * _unmeasured(others) / len(others), 5),
+        *hold(f"not measured of the {len(steps)} after the autotuner's", _unmeasured(steps), 0),
+        # The autotuner may choose other kernels.
+        *hold("percent between the last loss and the bare run's", 100 * abs(loss / bare_loss - 1), 5),
+    ]
+
+
+def _unmeasured(launches: Sequence[dict[str, object]]) -> int:
+    return sum(launch["method"] is None for launch in launches)
+
+
 def per_launch_config(bench: Bench) -> list[str]:
     """100 transformer steps with --filter-mode per-launch-config"""
     _profile(bench, "100-steps", BASIC, (*TRANSFORMER, "100"), "--filter-mode", "per-launch-config")
@@ -158,6 +189,7 @@ COSTS: dict[str, Callable[[Bench], list[str]]] = {
     "idle-memory": idle_memory,
     "many-allocations": many_allocations,
     "data-loader": data_loader,
+    "jax": jax_from_start,
     "per-launch-config": per_launch_config,
     "trace": tracing,
 }

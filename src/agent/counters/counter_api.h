@@ -11,7 +11,7 @@ class CounterApi {
 
   // As Counters::can_pause.
   virtual bool can_pause() const = 0;
-  // About what each range adds to an image. No session may exist.
+  // About what each range adds to an image. Unless it can pause, no session may exist.
   virtual std::size_t bytes_per_range(const wire::CounterConfig& config) const = 0;
   virtual std::unique_ptr<CounterSession> new_session() const = 0;
 };

@@ -55,7 +55,7 @@ class CounterSession : public Collection {
 
   // With `is_for_several` it leaves room for somewhat larger requests.
   void open(CounterRequest request, bool is_for_several);
-  // Call once all passes of the request before have run. False if it takes another session.
+  // Call once all passes of the request before have run, or none. False if it takes another session.
   bool serve_next(const CounterRequest& request);
 
   wire::Bytes take_image() override;

@@ -36,9 +36,9 @@ std::size_t CuptiCounters::most_ranges() {
   return most_ranges_.emplace(std::max<std::size_t>(kLargestImage / largest, 1));
 }
 
-std::unique_ptr<Collection> CuptiCounters::open(CounterRequest request) {
+std::unique_ptr<Collection> CuptiCounters::open(CounterRequest request, const wire::CounterConfig* next) {
   most_ranges();  // which cannot be found beside a session
-  return kept_.collect(*api_, std::move(request));
+  return kept_.collect(*api_, std::move(request), next);
 }
 
 std::unique_ptr<Collection> CuptiCounters::collect(std::uint32_t config, const Ranges& ranges) {
@@ -55,7 +55,12 @@ bool CuptiCounters::can_audit() {
 
 std::vector<wire::Traffic> CuptiCounters::audit(std::uint32_t config, const Ranges& kernels,
                                                 const std::function<void(Passes&)>& run) {
-  const std::unique_ptr<Collection> collection = open({audit_plan_.value().configs.at(config), kernels});
+  const wire::CounterConfig& own = audit_plan_.value().configs.at(config);
+  // The same kernels are measured next. Only a session that can pause takes another config.
+  const wire::CounterConfig& next = plan_.configs.front();
+  const bool serves_next = can_pause() && kernels.count() <= most_ranges() &&
+                           api_->bytes_per_range(next) > api_->bytes_per_range(own);
+  const std::unique_ptr<Collection> collection = open({own, kernels}, serves_next ? &next : nullptr);
   run(*collection);
   const auto timer = tools_.phases.time(Phases::decode);
   wire::AuditResult result = auditor_.read(

@@ -34,7 +34,7 @@ class CuptiCounters : public Counters {
   std::unique_ptr<Collection> continue_collecting(wire::Turn turn, const Ranges& ranges);
 
  private:
-  std::unique_ptr<Collection> open(CounterRequest request);
+  std::unique_ptr<Collection> open(CounterRequest request, const wire::CounterConfig* next = nullptr);
 
   CounterTools tools_;
   const wire::Plan& plan_;

@@ -37,14 +37,21 @@ class KeptSession::Loan : public Collection {
   std::unique_ptr<CounterSession> session_;
 };
 
-std::unique_ptr<Collection> KeptSession::collect(const CounterApi& api, CounterRequest request) {
+std::unique_ptr<Collection> KeptSession::collect(const CounterApi& api, CounterRequest request,
+                                                 const wire::CounterConfig* next) {
   std::unique_ptr<CounterSession> session = std::move(session_);
-  if (session == nullptr || !session->serve_next(request)) {
+  const auto open_for = [&](CounterRequest first) {
     session.reset();
     session = api.new_session();
-    session->open(std::move(request), may_keep_());
+    session->open(std::move(first), may_keep_());
     opened_ = Clock::now();
+  };
+  bool is_ready = session != nullptr && session->serve_next(request);
+  if (!is_ready && next != nullptr && may_keep_()) {
+    open_for({*next, request.ranges});
+    is_ready = session->serve_next(request);
   }
+  if (!is_ready) open_for(std::move(request));
   return std::make_unique<Loan>(*this, std::move(session));
 }
 

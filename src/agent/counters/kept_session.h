@@ -10,8 +10,10 @@ class KeptSession {
   // `may_keep` says whether the program is such that one may stay open while it runs.
   explicit KeptSession(std::function<bool()> may_keep) : may_keep_(std::move(may_keep)) {}
 
-  // The GPU must be idle, and the result is to be destroyed before any other call.
-  std::unique_ptr<Collection> collect(const CounterApi& api, CounterRequest request);
+  // The GPU must be idle, and the result is to be destroyed before any other call. A new session is made
+  // large enough for the same ranges with the config `next` too, if there is one.
+  std::unique_ptr<Collection> collect(const CounterApi& api, CounterRequest request,
+                                      const wire::CounterConfig* next);
 
   bool is_kept() const { return session_ != nullptr; }
   // Whether it is time to release it.

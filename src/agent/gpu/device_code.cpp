@@ -33,4 +33,11 @@ CUmodule load_kernels(const Driver& driver) {
 
 CUmodule load_heap_kernel(const Driver& driver) { return compile(driver, kprof_heap_ptx); }
 
+CUmodule load_empty_module(const Driver& driver) {
+  const char* ptx =
+      ".version 6.3\n.target sm_75\n.address_size 64\n.visible .entry kprof_nothing() { ret; }\n";
+  CUmodule module = nullptr;
+  return driver.cuModuleLoadData(&module, ptx) == CUDA_SUCCESS ? module : nullptr;
+}
+
 }  // namespace kprof::agent

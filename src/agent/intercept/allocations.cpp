@@ -13,36 +13,33 @@ constexpr const char* kExternal = "memory shared with another API or device";
 
 // Tracks what `range()` gives once the call has succeeded.
 template <class GetRange>
-After track(const Call& call, Kind kind, GetRange range, const char* what = "", bool opaque = false) {
-  const Context* context = call.current_context();
-  const Owner owner = context != nullptr ? context->owner() : Owner{};
-  return on_success([&space = call.session.space, kind, owner, range, what, opaque] {
-    space.add({.range = range(),
-               .kind = kind,
-               .owner = owner,
-               .what = what,
-               .opaque = opaque,
-               .is_plain = kind == Kind::device});
+After track(const Call& call, Region region, GetRange range) {
+  if (const Context* context = call.current_context()) region.owner = context->owner();
+  return on_success([&space = call.session.space, region, range] {
+    Region found = region;
+    found.range = range();
+    space.add(found);
   });
 }
 
+constexpr Region kDevice{.is_plain = true};
+
 After allocate(const Call& call, const cuMemAlloc_v2_params& params) {
   call.session.make_room(params.bytesize);
-  return track(call, Kind::device, [params] { return Range::at(*params.dptr, params.bytesize); });
+  return track(call, kDevice, [params] { return Range::at(*params.dptr, params.bytesize); });
 }
 
 After allocate_pitched(const Call& call, const cuMemAllocPitch_v2_params& params) {
   constexpr std::size_t kMostPadding = 512;
   call.session.make_room((params.WidthInBytes + kMostPadding) * params.Height);
-  return track(call, Kind::device,
-               [params] { return Range::at(*params.dptr, *params.pPitch * params.Height); });
+  return track(call, kDevice, [params] { return Range::at(*params.dptr, *params.pPitch * params.Height); });
 }
 
 After allocate_managed(const Call& call, const cuMemAllocManaged_params& params) {
   const Context* context = call.current_context();
   if (context != nullptr && context->gpu.host_access().locks_managed) call.session.close_windows();
   if (params.flags != CU_MEM_ATTACH_GLOBAL) call.session.program.has_attached_memory = true;
-  return track(call, Kind::managed, [params] { return Range::at(*params.dptr, params.bytesize); });
+  return track(call, {.kind = Kind::managed}, [params] { return Range::at(*params.dptr, params.bytesize); });
 }
 
 After attach_managed(const Call& call, const cuStreamAttachMemAsync_params& params) {
@@ -51,7 +48,7 @@ After attach_managed(const Call& call, const cuStreamAttachMemAsync_params& para
 }
 
 constexpr auto allocate_pinned = [](const Call& call, const auto& params) {
-  return track(call, Kind::pinned,
+  return track(call, {.kind = Kind::pinned, .is_plain = true},
                [params] { return Range::at(reinterpret_cast<Address>(*params.pp), params.bytesize); });
 };
 
@@ -85,7 +82,10 @@ After register_host(const Call& call, const cuMemHostRegister_v2_params& params)
   };
   // An audit sees a write to a shared mapping, and tells it from another process's.
   const bool opaque = foreign || (params.Flags & CU_MEMHOSTREGISTER_READ_ONLY) != 0;
-  return track(call, foreign ? Kind::foreign : Kind::pinned, range, "a shared host mapping", opaque);
+  return track(
+      call,
+      {.kind = foreign ? Kind::foreign : Kind::pinned, .what = "a shared host mapping", .opaque = opaque},
+      range);
 }
 
 After create_pool(const Call& call) {
@@ -107,7 +107,7 @@ After open_imported(const Call& call, const CUdeviceptr* address) {
     driver.cuMemGetAddressRange(&base, &size, *address);
     return Range::at(base, size);
   };
-  return track(call, Kind::foreign, range, kShared);
+  return track(call, {.kind = Kind::foreign, .what = kShared}, range);
 }
 
 // The application sizes its allocations from this, and gets the agent's memory back when it needs it.
@@ -151,19 +151,15 @@ void add_allocation_handlers(Handlers& handlers) {
       KPROF_DO(cuIpcOpenMemHandle_v2, open_imported(call, params.pdptr)),
       KPROF_DO(cuMemPoolImportPointer, open_imported(call, params.ptr_out)),
       KPROF_DO(cuExternalMemoryGetMappedBuffer,
-               track(
-                   call, Kind::foreign,
-                   [params] { return Range::at(*params.devPtr, params.bufferDesc->size); }, kExternal)),
+               track(call, {.kind = Kind::foreign, .what = kExternal},
+                     [params] { return Range::at(*params.devPtr, params.bufferDesc->size); })),
       KPROF_ON(cuGraphicsResourceGetMappedPointer_v2,
                [](const Call& call, const auto& params) {
                  if (params.pDevPtr == nullptr) return After();
                  // Opaque, because it stays tracked once it is unmapped.
-                 return track(
-                     call, Kind::foreign,
-                     [params] {
-                       return Range::at(*params.pDevPtr, params.pSize != nullptr ? *params.pSize : 1);
-                     },
-                     kExternal, true);
+                 return track(call, {.kind = Kind::foreign, .what = kExternal, .opaque = true}, [params] {
+                   return Range::at(*params.pDevPtr, params.pSize != nullptr ? *params.pSize : 1);
+                 });
                }),
   });
 }

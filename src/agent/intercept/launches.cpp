@@ -50,7 +50,8 @@ After launch(const Call& call, CUfunction handle, const CUlaunchConfig& config, 
   });
   return submission.submit([&] {
     if (!copy->obstacle().empty()) throw Refusal{wire::SkipReason::not_replayable, copy->obstacle()};
-    Work work{.prints = function->traits.prints};
+    if (function->role == XlaRole::delay) throw Refusal{wire::SkipReason::xla_autotuner, "it only waits"};
+    Work work{.prints = function->traits.prints, .flags_differences = function->role == XlaRole::check};
     const auto repeat = [&context, &history = session.recorded.attributes,
                          then = session.recorded.attributes.now(), copy, green = target->green] {
       history.as_of(then, copy->function().handle, [&] { context.repeat(*copy, green); });

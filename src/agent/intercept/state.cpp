@@ -35,11 +35,6 @@ After set_limit(const Call& call) {
   return {};
 }
 
-After unload_code(const Call& call) {
-  call.session.close_windows();
-  return [&functions = call.session.functions](CUresult /*result*/) { functions.forget_code(); };
-}
-
 // Asks again, since the application need not want both the address and the size.
 template <class Code>
 After get_variable(const Call& call, CUresult (*locate)(CUdeviceptr*, size_t*, Code, const char*), Code code,
@@ -157,8 +152,6 @@ void add_state_handlers(Handlers& handlers) {
       {"cuDevicePrimaryCtxReset", end_context},
       {"cuDevicePrimaryCtxReset_v2", end_context},
       {"cuCtxSetLimit", set_limit},
-      {"cuModuleUnload", unload_code},
-      {"cuLibraryUnload", unload_code},
       KPROF_DO(cuModuleGetGlobal_v2,
                get_variable(call, call.session.driver.cuModuleGetGlobal, params.hmod, params.name)),
       KPROF_DO(cuLibraryGetGlobal,

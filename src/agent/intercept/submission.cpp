@@ -60,6 +60,7 @@ std::optional<wire::LaunchId> Submission::add(
     const std::function<std::shared_ptr<const KernelLaunch>()>& copy) {
   Context& context = *selected_.target.context;
   if (function.traits.uses_heap) context.gpu.note_heap_use();
+  is_delay_ = function.role == XlaRole::delay && graph_launch_ == 0;
   Selector::Candidate candidate{.name = function.name, .shape = shape};
   // Application replay must select the same launches in every run.
   if (!session_.settings.application_replay) {
@@ -143,8 +144,7 @@ After Submission::submit(std::function<Work()> describe) {
 After Submission::measure() {
   // Of application replay's runs, only the first measures the kernels of graphs.
   const bool has_nodes = graph_launch_ != 0 && selected_.unit == wire::Unit::kernel;
-  if (selected_.launches.empty() || (has_nodes && session_.settings.run > 0))
-    return session_.pass_unbounded(selected_.target);
+  if (selected_.launches.empty() || (has_nodes && session_.settings.run > 0)) return pass();
   try {
     if (session_.is_making_way()) throw Refusal{SkipReason::other_profiler};
     if (session_.has_finished()) {
@@ -155,7 +155,12 @@ After Submission::measure() {
   } catch (const Refusal& why) {
     report_skipped(session_.report, selected_.launches, why);
   }
-  return session_.pass_unbounded(selected_.target);
+  return pass();
+}
+
+After Submission::pass() {
+  return is_delay_ ? session_.pass_errand(selected_.target, Errand::held_by_host)
+                   : session_.pass_unbounded(selected_.target);
 }
 
 After Submission::time(After then) {

@@ -31,6 +31,7 @@ class Submission {
   std::optional<wire::LaunchId> add_whole(wire::Unit unit, const std::string& name,
                                           std::vector<std::string> other_names);
   After measure();
+  After pass();
   After time(After then);
   std::uint32_t stream_number() const;
 
@@ -38,6 +39,7 @@ class Submission {
   Session& session_;
   SelectedKernels selected_;
   std::uint64_t graph_launch_;
+  bool is_delay_ = false;
   std::vector<Durations::Expected> to_time_;
 };
 

@@ -33,7 +33,7 @@ struct Region {
   Address group = 0;      // 0: a group of its own
   const char* what = "";  // names foreign memory in reports
   bool opaque = false;    // only the application's own kernels may touch it, as a device's registers
-  bool is_plain = false;  // device memory with no other address, which only a free of this one releases
+  bool is_plain = false;  // device or pinned memory with no other address, which only its own free releases
 };
 
 // Every allocation of the process that a kernel can address.

@@ -3,8 +3,6 @@
 #include <map>
 #include <utility>
 
-#include "common/base/mapped.h"
-
 namespace kprof::agent {
 namespace {
 
@@ -21,8 +19,12 @@ MemoryView::Changes MemoryView::refresh() {
   const std::span<const Region> added = space_.added_since(std::exchange(version_, space_.version()));
   if (!added.empty() && added.size() <= kMostAddedInPlace &&
       std::ranges::all_of(added, [this](const Region& region) { return owns(region); })) {
-    for (const Region& region : added) add(region);
-    return {mapped(added, &Region::range)};
+    Changes changes;
+    for (const Region& region : added) {
+      add(region);
+      if (region.kind == Kind::device) changes.added.push_back(region.range);
+    }
+    return changes;
   }
   groups_.clear();
   all_ranges_.clear();
@@ -66,7 +68,7 @@ void MemoryView::add_outside(const Region& region, Kind kind, bool own) {
              (region.owner.context != viewer_.context && !gpu_.can_use(region.range.begin))) {
     outside_.has_more = outside_.has_more_on_host = true;
   } else {
-    (kind == Kind::pinned ? outside_.pinned : outside_.managed).push_back(region.range);
+    insert_in_order(kind == Kind::pinned ? outside_.pinned : outside_.managed, region.range);
   }
 }
 

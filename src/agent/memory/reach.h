@@ -37,7 +37,7 @@ class MemoryView {
   MemoryView(const AddressSpace& space, Owner viewer, GpuMemory& gpu);
 
   struct Changes {
-    std::vector<Range> added;  // new allocations of the context's own
+    std::vector<Range> added;  // new device memory of the context's own
     bool has_others = false;   // in place of those
   };
   // Catches up with the address space.

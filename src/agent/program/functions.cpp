@@ -45,7 +45,7 @@ std::shared_ptr<const Function> Functions::resolve(Owner context, void* handle) 
 }
 
 Function Functions::describe(Owner context, CUfunction handle, const char* name) {
-  Function function{.handle = handle, .name = name};
+  Function function{.handle = handle, .name = name, .role = xla_role_of(name)};
   for (Function::Parameter next{}; driver_.cuFuncGetParamInfo(handle, function.parameters.size(),
                                                               &next.offset, &next.size) == CUDA_SUCCESS;) {
     function.parameters.push_back(next);
@@ -79,7 +79,7 @@ Function Functions::describe(Owner context, CUfunction handle, const char* name)
 
 Functions::Module Functions::locate_variables(Owner context, CUmodule module, const Cubins& candidates) {
   drop_stale_variables();
-  Module found;
+  Module found{.candidates = candidates};
   bool one_is_complete = false;
   for (const auto& cubin : candidates) {
     bool complete = true;
@@ -109,6 +109,26 @@ void Functions::add_variable(Owner context, Range range, bool constant) {
   space_.add(
       {.range = range, .kind = constant ? Kind::constant : writable, .owner = context, .what = kVariable});
   buffer_of_variable_[range.begin] = buffer;
+}
+
+bool Functions::is_only_code(CUmodule module) const {
+  const auto known = modules_.find(module);
+  return known != modules_.end() && known->second.variables.empty() && known->second.obstacle.empty();
+}
+
+bool Functions::is_loaded(const Cubins& code) {
+  const std::lock_guard guard(cubins_mutex_);
+  const auto is_wanted = [&](const auto& entry) {
+    return std::ranges::find(code, entry.second) != code.end();
+  };
+  return std::cmp_equal(std::ranges::count_if(cubins_, is_wanted), code.size());
+}
+
+void Functions::forget_module(CUmodule module) {
+  std::erase_if(functions_, [&](const auto& entry) {
+    return entry.second->module == module || entry.second->module == nullptr;
+  });
+  modules_.erase(module);
 }
 
 void Functions::forget_code() {

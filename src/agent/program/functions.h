@@ -6,6 +6,7 @@
 
 #include "agent/memory/address_space.h"
 #include "agent/program/cubin.h"
+#include "agent/program/xla.h"
 #include "common/cuda/driver.h"
 
 namespace kprof::agent {
@@ -23,6 +24,7 @@ struct Function {
   std::vector<Parameter> parameters;
   std::uint32_t local_bytes = 0;
   KernelTraits traits;
+  XlaRole role = XlaRole::none;
   std::vector<Address> variables;            // those of its module
   std::string obstacle;                      // why it cannot be replayed; empty if it can
   mutable CUfunction replayed_as = nullptr;  // if set, a copy of the same code, which replays launch
@@ -47,6 +49,15 @@ class Functions {
   // The driver's number for the allocation at an address, or 0, and whether it is managed.
   std::pair<unsigned long long, bool> buffer_and_managed(Address address) const;
 
+  using Cubins = std::vector<std::shared_ptr<const CubinSymbols>>;
+  // Whether a kernel of it has been launched, and it has no variables.
+  bool is_only_code(CUmodule module) const;
+  // For such a module: its cubin is among these.
+  const Cubins& code_of(CUmodule module) const { return modules_.at(module).candidates; }
+  bool is_loaded(const Cubins& code);
+  // Call as such a module is unloaded.
+  void forget_module(CUmodule module);
+
   // Call when code or a context is gone: its handles may be reused.
   void forget_code();
   // Stops tracking the variables that went with it.
@@ -56,8 +67,8 @@ class Functions {
   struct Module {
     std::vector<Address> variables;
     std::string obstacle;
+    Cubins candidates;
   };
-  using Cubins = std::vector<std::shared_ptr<const CubinSymbols>>;
 
   Function describe(Owner context, CUfunction handle, const char* name);
   Module locate_variables(Owner context, CUmodule module, const Cubins& candidates);

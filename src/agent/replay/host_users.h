@@ -18,6 +18,7 @@ class HostUsers {
     if (const auto ban = banned_.find(kernel); ban != banned_.end()) throw Refusal(ban->second);
     if (work.uses_host_memory || reach.has_managed || confirmed_.contains(kernel)) return HostUse::known;
     if (reach.host_shared.empty()) return HostUse::unseen;
+    if (work.flags_differences) return HostUse::acquitted;
     const auto is_acquitted = [&](Range range) { return acquitted_.contains({kernel, range}); };
     return std::ranges::all_of(reach.host_shared, is_acquitted) ? HostUse::acquitted : HostUse::suspected;
   }

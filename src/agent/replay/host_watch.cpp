@@ -120,6 +120,10 @@ bool HostWatch::after(Work& work) {
   const bool suspects_changed = work.is_under_suspicion() && suspects_.compare(0) > 0;
   const std::vector<Range> changed = checkpoint();
   if (changed.empty() && !suspects_changed) return suspected;
+  if (suspects_changed && work.flags_differences) {
+    stop_watching_pinned();
+    throw Refusal{wire::SkipReason::xla_autotuner, "it reported a difference"};
+  }
   try {
     if (work.calls_host) throw shares_with_host_node();
     no_thread_ran_();

@@ -43,6 +43,9 @@ class HostWatch {
   // In place of after(), for work that has not ended. Returns whether it can stay.
   bool outlasted(const Work& work);
 
+  // For the rest of the window, leaves it to an audit, if there can be one.
+  void stop_watching_pinned();
+
   bool is_alone() const { return alone_ != nullptr; }
   // Ends the window.
   void reset();
@@ -55,8 +58,6 @@ class HostWatch {
   bool fits(const std::vector<Range>& ranges) const;
   bool wants_pinned(const OutsideMemory& outside) const;
   void track();
-  // Leaves it to an audit, if there can be one.
-  void stop_watching_pinned();
   bool watches_any(std::span<const Range> blocks) const;
   std::vector<Range> checkpoint();
 

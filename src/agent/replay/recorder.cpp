@@ -87,7 +87,7 @@ bool Recorder::try_extend(Work& work, std::size_t launches) {
   const MemoryView::Changes changes = view_.refresh();
   if (changes.has_others || work.isolated || window_.back().works.size() >= kMostWorksInSegment)
     end_segment();
-  if (!is_growing() && (launches == 0 || saved_ == Saved::part_of_reach)) return false;
+  if (!is_growing() && launches == 0) return false;
   if (!is_growing() || running_on_ != work.stream || !changes.added.empty()) require_idle(work);
   if (is_growing() && !try_add_memory(changes.added)) return false;
   if (!is_growing()) view_.forget_contents();
@@ -98,15 +98,13 @@ bool Recorder::try_extend(Work& work, std::size_t launches) {
   const Coverage coverage = saved_ == Saved::all && is_growing()
                                 ? Coverage()
                                 : coverage_for(reach, (store_.room() + store_.taken()) / 2);
-  // What a launch reads beyond the saved part must not have changed since it ran.
-  if (coverage.truncated && window_.size() + (is_growing() ? 0 : 1) > 1) return false;
   const std::uint64_t more = snapshot_.uncovered_bytes(coverage.ranges);
   // Nobody knows what those blocks held between the unchecked segments.
   if (more > 0 && unchecked_before_ > 0) return false;
   if (more > 0) require_idle(work);
 
   if (!is_growing()) {
-    begin_segment(more == 0 && !has_other_blocks);
+    begin_segment(more == 0 && !has_other_blocks && !coverage.truncated);
     if (!has_room(more) || has_long_history()) return false;
   } else if (more > 0 && !has_room(more)) {
     return false;
@@ -128,7 +126,7 @@ bool Recorder::try_add_memory(std::span<const Range> ranges) {
 
 // While only recorded work runs, one look at much unsaved memory can check several segments.
 void Recorder::begin_segment(bool has_same_blocks) {
-  if (has_same_blocks && saw_only_recorded_ && !is_sealed()) {
+  if (has_same_blocks && saw_only_recorded_ && !is_sealed() && saved_ == Saved::reach) {
     const Snapshot::Blocks covered = snapshot_.covered_blocks();
     if (snapshot_.block_count() - covered.size() > options_.replay.sizes.idle_blocks) {
       const Snapshot::Changes changes = snapshot_.checkpoint(covered);
@@ -285,29 +283,50 @@ void Recorder::before_download() {
   if (backlog_) backlog_->is_growing = false;
 }
 
-void Recorder::before_unrecorded(StreamKey stream) {
+void Recorder::before_errand(StreamKey stream, Errand errand) {
+  if (backlog_ || !is_growing() || running_on_.value_or(stream) != stream)
+    return before_unrecorded(stream, Range());
+  running_on_ = stream;
+  if (errand == Errand::held_by_host) host_.stop_watching_pinned();
+}
+
+void Recorder::before_unrecorded(StreamKey stream, Written written) {
   end_backlog_before(stream);
   end_segment();
   saw_only_recorded_ = false;
-  if (!has_window() || (is_sealed() && running_on_.value_or(stream) == stream)) return;
-  try {
-    const std::vector<Work>& works = window_.back().works;
-    known_idle_ = false;
-    // Unrecorded work behind the last recorded one may be waiting for this.
-    const bool is_done = works.empty() ? wait_idle(Patience::limit)
-                         : is_sealed() ? gpu_.wait_for(works.back().ticket, patience_for(works.back()))
-                                       : wait_idle(patience_for(works.back()));
-    if (is_done) {
-      running_on_.reset();
-      seal();
-    } else {
-      drop_unfinished();
-    }
-  } catch (...) {
-    drop_window(current_refusal());
-  }
+  if (!has_window()) return;
+  known_idle_ = false;
+  const bool must_wait = !is_sealed() || running_on_.value_or(stream) != stream;
+  if (must_wait) finish_segment();
+  if (!has_window()) return;
   // The coming work may change unsaved inputs, or more than there is room left to save.
-  if (has_window() && (saved_ == Saved::part_of_reach || !has_room(0))) close(Patience::glance);
+  const Patience patience = must_wait ? Patience::glance : Patience::limit;
+  const bool spoils_inputs = saved_ == Saved::part_of_reach && !(written && try_cover(*written, patience));
+  if (spoils_inputs || (must_wait && !has_room(0))) close(patience);
+}
+
+void Recorder::finish_segment() try {
+  const std::vector<Work>& works = window_.back().works;
+  // Unrecorded work behind the last recorded one may be waiting for what comes next.
+  const bool is_done = works.empty() ? wait_idle(Patience::limit)
+                       : is_sealed() ? gpu_.wait_for(works.back().ticket, patience_for(works.back()))
+                                     : wait_idle(patience_for(works.back()));
+  if (!is_done) return drop_unfinished();
+  running_on_.reset();
+  seal();
+} catch (...) {
+  drop_window(current_refusal());
+}
+
+bool Recorder::try_cover(Range written, Patience patience) try {
+  const std::uint64_t more = snapshot_.uncovered_bytes({&written, 1});
+  if (more == 0) return true;
+  if (!has_room(more) || !wait_idle(patience)) return false;
+  snapshot_.cover({&written, 1});
+  return true;
+} catch (...) {
+  current_refusal();  // closing the window meets it again
+  return false;
 }
 
 bool Recorder::take_unchecked() {
@@ -317,7 +336,10 @@ bool Recorder::take_unchecked() {
 // Checks the last segments while memory shows their writes and nobody else's.
 Snapshot::Checkpoint Recorder::take_checked_state() {
   const auto [checkpoint, changed, lost] = snapshot_.checkpoint();
-  if (take_unchecked()) drop_writers_of(lost);
+  // Any launch of the window may have read what is lost.
+  const bool reads_unsaved = saved_ == Saved::part_of_reach;
+  if (reads_unsaved) unchecked_before_ = window_.size() - 1;
+  if (take_unchecked() || reads_unsaved) drop_writers_of(lost);
   unchecked_before_ = 0;
   return checkpoint;
 }

@@ -14,6 +14,11 @@ struct RecorderOptions {
   std::function<void()> on_closed;  // may be empty
 };
 
+enum class Errand : std::uint8_t {
+  quick,
+  held_by_host,  // which first queues launches behind it, so that pinned memory cannot be watched
+};
+
 // Follows one context's real run, gathers its selected launches into windows, and has each window replayed.
 //
 // Only launches, memsets and device copies are ever repeated. Whatever else changes memory, or lets the host
@@ -41,7 +46,10 @@ class Recorder {
   void withdraw(const Refusal& why);
 
   // Call before any other work that may write memory or release a waiting kernel.
-  void before_unrecorded(StreamKey stream);
+  void before_unrecorded(StreamKey stream, Written written = std::nullopt);
+  // In place of that, for work that ends by itself and uses only pinned memory. The host could do as much
+  // without a call, so the segment goes on.
+  void before_errand(StreamKey stream, Errand errand);
   // Call before the host reads device memory: it may shape later launches from what it sees.
   void before_download();
 
@@ -101,6 +109,8 @@ class Recorder {
   Snapshot::Checkpoint take_checked_state();
   void drop_writers_of(std::span<const Range> lost);
   void seal();
+  void finish_segment();
+  bool try_cover(Range written, Patience patience);
   bool wait_idle(Patience patience);
   void require_idle(const Work& work);
   Patience patience_for(const Work& work) const;

@@ -40,6 +40,9 @@ enum class HostUse : std::uint8_t {
   known,
 };
 
+// All that some work can write, apart from pinned and managed memory; nothing if that is not known.
+using Written = std::optional<Range>;
+
 // What one CUDA call does on the GPU: a launch, a memset, a copy or a whole graph.
 struct Work {
   StreamKey stream = 0;
@@ -50,6 +53,7 @@ struct Work {
   bool uses_host_memory = false;   // in a memset or copy that is repeated, which no audit sees
   bool uses_hidden_state = false;  // such as the device heap, which no snapshot holds
   bool calls_host = false;         // a function of the application's runs midway, and is not repeated
+  bool flags_differences = false;  // it writes pinned memory only on finding one, as XlaRole::check
   bool is_borrowed = false;        // it can be repeated only until its call returns
 
   // The host feeds it or reads from it midway, or its parts may run side by side: it gets a segment of its

@@ -211,10 +211,10 @@ StreamKey Session::key_of(const Target& target) const {
   return id;
 }
 
-void Session::tell_other_contexts(const Target& target, const Context* except) {
+void Session::tell_recorders(const Target& target, Written written, const Context* except) {
   if (!has_open_window()) return;
   const StreamKey key = key_of(target);
-  for_each_open([&](Context& context) { context.recorder->before_unrecorded(key); }, except);
+  for_each_open([&](Context& context) { context.recorder->before_unrecorded(key, written); }, except);
 }
 
 // A process that is killed at its last launch would never release the stream.
@@ -227,7 +227,7 @@ After Session::record(const Target& target, Work work) {
   Context& context = *target.context;
   const bool has_launches = !launches_of({&work, 1}).empty();
   if (has_launches) last_recorded_ = Clock::now();
-  tell_other_contexts(target, &context);
+  tell_recorders(target, std::nullopt, &context);
   work.stream = key_of(target);
   if (may_copy_ahead(target))
     work.copy_ahead = std::bind_front(&HelperKernels::transfer_in, &context.helpers, target.stream);
@@ -270,21 +270,30 @@ void Session::stop_following() {
   if (const auto failed = std::exchange(followed_, nullptr)) (*failed)({wire::SkipReason::still_running});
 }
 
-void Session::announce_unrecorded(const Target& target) {
-  tell_other_contexts(target, nullptr);
+void Session::announce_unrecorded(const Target& target, Written written) {
+  tell_recorders(target, written, nullptr);
   if (InPlace& in_place = target.context->in_place; in_place.is_open()) {
     const CurrentContext current(driver, target.context->handle);
     in_place.before_other_work(key_of(target));
   }
 }
 
-After Session::pass_unrecorded(const Target& target) {
-  announce_unrecorded(target);
+After Session::pass_unrecorded(const Target& target, Written written) {
+  announce_unrecorded(target, written);
   return mark_progress(target);
 }
 
-After Session::pass_unbounded(const Target& target) {
-  announce_unrecorded(target);
+After Session::pass_errand(const Target& target, Errand errand) {
+  Context& context = *target.context;
+  if (contexts_.size() != 1 || !context.recorder->is_open() || context.in_place.is_open())
+    return pass_unrecorded(target, Range());
+  const CurrentContext current(driver, context.handle);
+  context.recorder->before_errand(key_of(target), errand);
+  return mark_progress(target);
+}
+
+After Session::pass_unbounded(const Target& target, Written written) {
+  announce_unrecorded(target, written);
   release_counters(Patience::glance);
   return mark_progress(target);
 }

@@ -69,9 +69,11 @@ class Session {
   // Has one of the two called once the call returns, with the target's context current.
   After follow(const Target& target, std::function<void()> succeeded,
                std::function<void(const Refusal&)> failed);
-  After pass_unrecorded(const Target& target);
+  After pass_unrecorded(const Target& target, Written written = std::nullopt);
   // The same, for work that may never end, behind which kept counters could not be closed.
-  After pass_unbounded(const Target& target);
+  After pass_unbounded(const Target& target, Written written = std::nullopt);
+  // The same, for work that Recorder::before_errand describes.
+  After pass_errand(const Target& target, Errand errand);
   // Call after any wait for the GPU, which would forget the coming work.
   After mark_progress(const Target& target);
   // Until the GPU is found idle, any stream may have work.
@@ -117,8 +119,10 @@ class Session {
   std::uint64_t borrowed_bytes(int device) const;
   // Call when a call of the application's has run out of memory.
   void own_up_to_withheld_memory();
-  // Whether the open window would outlast a free of so much, were it held, and the GPU can spare that.
-  bool may_hold(std::uint64_t bytes);
+  // Whether the open window would outlast a free, were it held.
+  bool may_hold_frees() const;
+  // If so, whether the GPU can do without so much more.
+  bool can_spare(std::uint64_t bytes);
   // Whether all work ends in time, and without a fault.
   bool wait_idle(Patience patience);
   // Does nothing while a window is open or the GPU busy.
@@ -163,8 +167,8 @@ class Session {
   const RecordSink report;
   Gate gate;
   AddressSpace space;
-  HeldFrees held_frees{driver, space};
   Functions functions;
+  HeldFrees held_frees{driver, space, functions};
   LoadedCubins cubins;
   Selector selector;
   LaunchKinds kinds;
@@ -192,8 +196,8 @@ class Session {
   void flush_durations();
   template <class Action>
   void for_each_open(Action action, const Context* except = nullptr);
-  void announce_unrecorded(const Target& target);
-  void tell_other_contexts(const Target& target, const Context* except);
+  void announce_unrecorded(const Target& target, Written written);
+  void tell_recorders(const Target& target, Written written, const Context* except);
 
   Link& first_link_;
   std::atomic<Link*> link_;

@@ -126,7 +126,7 @@ Message explain(const wire::Skipped& skipped, const wire::Settings& settings, bo
       return explain_snapshot_size(skipped.bytes, settings.snapshot_budget);
     case wrote_outside_snapshot:
       return warning("wrote_outside_snapshot",
-                     "it wrote " + format_bytes(skipped.bytes) +
+                     "it or a launch of its window wrote " + format_bytes(skipped.bytes) +
                          " outside the part of memory that there was room to save" + detail,
                      "Raise --snapshot-budget SIZE (now " + format_bytes(settings.snapshot_budget) +
                          "), or use --replay-mode application.");
@@ -159,6 +159,10 @@ Message explain(const wire::Skipped& skipped, const wire::Settings& settings, bo
       return error("cupti_in_use",
                    "the application's own profiler was recording, and CUPTI serves one at a time",
                    "Turn off torch.profiler or the like, or select launches that run outside it.");
+    case xla_autotuner:
+      return {Severity::note, "xla_autotuner",
+              "it is a helper of XLA's autotuner that signals with the host" + detail,
+              "It is no part of the compiled function. kprof trace times it."};
   }
   throw std::logic_error("a skip reason has no wording");
 }

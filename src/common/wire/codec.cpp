@@ -26,7 +26,7 @@ constexpr std::size_t kGrowth = 8;
 
 constexpr auto last_of(CounterAccess /*type*/) { return CounterAccess::failed; }
 constexpr auto last_of(Method /*type*/) { return Method::application_range; }
-constexpr auto last_of(SkipReason /*type*/) { return SkipReason::other_profiler; }
+constexpr auto last_of(SkipReason /*type*/) { return SkipReason::xla_autotuner; }
 constexpr auto last_of(Unit /*type*/) { return Unit::range; }
 constexpr auto last_of(CounterApi /*type*/) { return CounterApi::range; }
 constexpr auto last_of(Instrument /*type*/) { return Instrument::patches; }

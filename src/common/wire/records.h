@@ -310,6 +310,7 @@ enum class SkipReason : std::uint8_t {
   counters_busy,           // another profiler took the counters
   pass_failed,             // a pass failed or ranges were dropped; detail: the error
   other_profiler,          // the application's own was recording
+  xla_autotuner,           // shares a flag with the host on its behalf; detail: what it did
 };
 
 struct Skipped {

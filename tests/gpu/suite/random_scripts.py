@@ -101,6 +101,8 @@ class _Lane:
             (1, self.replace),
             (2, lambda: [f"scratch:{self.any('device')}"]),
             (1, lambda: ["sync"]),
+            (1, lambda: [f"jit:{self.routed(self.any())}"]),
+            (2 if pinned else 0, lambda: [f"{chance.choice(('fill', 'download'))}:{pinned}"]),
         )
         self.steps.append(stream)
         self.steps.extend(

@@ -3,6 +3,7 @@
 import subprocess
 import time
 
+from suite.autotuning import TUNING
 from suite.harness import GpuTest, Stage
 from suite.held_streams import HELD
 from suite.hidden_pointers import ASLEEP, BUSY, PINNED
@@ -53,6 +54,10 @@ class Frees(ScriptTest, scripts=FREES):
 
 
 class HeldStreams(ScriptTest, scripts=HELD):
+    stage = Stage.QUIET
+
+
+class Autotuning(ScriptTest, scripts=TUNING):
     stage = Stage.QUIET
 
 

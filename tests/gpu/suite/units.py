@@ -49,6 +49,11 @@ FREES = {
         f"{START} {'new:f:device mix:f:d mix:d:f free:f ' * 2} new:f:device mix:f free:f mix:d",
         outcomes="window " * 6,
     ),
+    "of_pinned_memory": Script(
+        f"{START} {'new:f:flag:16 mix:d free:f ' * 4}", outcomes="alone window window window"
+    ),
+    "of_modules": Script(f"{START} {'jit:d ' * 4} mix:d", outcomes="alone window window window window"),
+    "but_not_of_modules_with_variables": Script(f"{START} mix:d reload mix:d", outcomes="alone alone"),
     "nor_does_a_new_limit_of_shared_memory_end_it": Script(
         f"{START} shared:60000 mix:d shared:100 mix:d shared:70000 mix:d shared:200 mix:d close mix:d",
         outcomes="window " * 4 + "alone",

@@ -37,6 +37,12 @@ struct QuietCall {
   CUresult operator->*(const std::function<void()>& body) const { return serve(0, "", nullptr, body); }
 };
 
+// What the driver makes of a parameter that a callback may have changed.
+template <class Word>
+Word as_read(Word before_callback, Word after) {
+  return setting("REREADS_PARAMETERS", 1) != 0 ? after : before_callback;
+}
+
 }  // namespace standin
 
 // The body of a driver function: `return TRACED(cuMemFree_v2, address) { ... };`

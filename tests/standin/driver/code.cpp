@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "common/base/elf.h"
 #include "standin/driver/graphs.h"
@@ -17,6 +18,7 @@ struct CUmod_st {
   std::string cubin;  // empty for the agent's own modules
   std::map<std::string, std::pair<standin::Address, std::size_t>, std::less<>> variables;
   std::map<std::string, CUfunction> functions;
+  bool is_unloaded = false;
 };
 
 struct CUfunc_st {
@@ -83,6 +85,7 @@ void announce(CUpti_CallbackId event, const CUmod_st& module) {
 Launch::Launch(CUfunction kernel, unsigned grid, unsigned block, void** given, void** extra)
     : function(kernel), blocks(grid), threads(block) {
   require(blocks > 0 && threads <= 1024);
+  require(!function->module->is_unloaded, CUDA_ERROR_INVALID_HANDLE);
   const std::vector<std::size_t>& sizes = function->twin->sizes;
   for (const std::size_t size : sizes) arguments.resize(arguments.size() + Twin::room_for(size));
   const std::vector<void*> own = parameters();
@@ -133,12 +136,15 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   };
 }
 
-CUresult cuModuleUnload(CUmodule module) {
-  return TRACED(cuModuleUnload, module) {
+CUresult cuModuleUnload(CUmodule given) {
+  cuModuleUnload_params params{given};
+  return serve(CUPTI_DRIVER_TRACE_CBID_cuModuleUnload, "cuModuleUnload", &params, [&] {
+    CUmodule module = as_read(given, params.hmod);
     wait_for(all_work());
+    require(!std::exchange(module->is_unloaded, true), CUDA_ERROR_INVALID_HANDLE);
     announce(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, *module);
     for (const auto& [name, variable] : module->variables) release(variable.first);
-  };
+  });
 }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {

@@ -64,10 +64,6 @@ void release_when_idle(Address address) {
   release(address);
 }
 
-Address as_read(Address before_callback, Address after) {
-  return setting("REREADS_PARAMETERS", 1) != 0 ? after : before_callback;
-}
-
 Marks submit_copy(CUstream stream, Address to, Address from, std::size_t size) {
   const Marks marks = submit(stream, CUDA_MEMCPY3D{.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
                                                    .srcDevice = from,
@@ -228,7 +224,9 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
 }
 
 CUresult cuMemFreeHost(void* bytes) {
-  return TRACED(cuMemFreeHost, bytes) { release_when_idle(address_of(bytes)); };
+  cuMemFreeHost_params params{bytes};
+  return serve(CUPTI_DRIVER_TRACE_CBID_cuMemFreeHost, "cuMemFreeHost", &params,
+               [&] { release_when_idle(address_of(as_read(bytes, params.p))); });
 }
 
 CUresult cuMemHostUnregister(void* bytes) {

@@ -1,5 +1,6 @@
 #include "standin/programs/buffer.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace {
@@ -11,6 +12,11 @@ constexpr std::uint64_t kKey = 0x5a5a'0000'0000'0000;
 
 Buffer::Buffer(std::string kind, std::size_t bytes) : size(bytes), kind_(std::move(kind)) {
   allocate();
+  if (kind_ == "flag") {
+    std::fill_n(reinterpret_cast<char*>(address), size, 0);
+    create_event();
+    return;
+  }
   const std::vector<char> zeros(size);
   CHECK(cuMemcpy(address, reinterpret_cast<CUdeviceptr>(zeros.data()), size));
   store_addresses();
@@ -31,7 +37,7 @@ void Buffer::allocate() {
     map();
   } else if (kind_ == "managed" || kind_ == "attached") {
     CHECK(cuMemAllocManaged(&address, size, is_managed() ? CU_MEM_ATTACH_GLOBAL : CU_MEM_ATTACH_HOST));
-  } else if (kind_ == "pinned") {
+  } else if (kind_ == "pinned" || kind_ == "flag") {
     CHECK(cuMemHostAlloc(&host, size, CU_MEMHOSTALLOC_DEVICEMAP));
   } else if (kind_ == "registered" || kind_ == "pageable") {
     host = std::aligned_alloc(4096, ((size / 4096) + 1) * 4096);
@@ -59,6 +65,10 @@ void Buffer::store_addresses() {
     CHECK(cuMemAlloc(&stored_.emplace_back(), sizeof word));
     CHECK(cuMemcpy(stored_.back(), reinterpret_cast<CUdeviceptr>(&word), sizeof word));
   }
+  create_event();
+}
+
+void Buffer::create_event() {
   CHECK(cuEventCreate(&used, CU_EVENT_DISABLE_TIMING));
   CHECK(cuEventRecord(used, nullptr));
 }
@@ -71,7 +81,7 @@ void Buffer::free(CUstream stream) const {
   CHECK(cuEventSynchronize(used));
   void* host = reinterpret_cast<void*>(address);
   if (kind_ == "mapping") return CHECK(cuMemUnmap(address, size));
-  if (kind_ == "pinned") return CHECK(cuMemFreeHost(host));
+  if (kind_ == "pinned" || kind_ == "flag") return CHECK(cuMemFreeHost(host));
   if (kind_ != "registered") return CHECK(cuMemFree(address));
   CHECK(cuMemHostUnregister(host));
   std::free(host);

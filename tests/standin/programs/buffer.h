@@ -39,6 +39,7 @@ class Buffer {
   void allocate();
   void map();
   void store_addresses();
+  void create_event();
 
   std::string kind_;
   std::vector<CUdeviceptr> stored_;  // a word with the address, and one with it encoded

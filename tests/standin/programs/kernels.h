@@ -68,12 +68,23 @@ ON_GPU unsigned let_time_pass(Clock nanoseconds) {
   return 1;
 }
 
-// Waits for the target's first word to be 1, for at most ten seconds.
+// With a salt, it stores what it finds in the source. Counts by that either way.
+template <class Core>
+ON_GPU unsigned flag_difference(Core& core, const Job& job) {
+  const auto found = core.template load<std::uint32_t>(sample_of(core, job.source, 0));
+  if (job.salt != 0) core.store(sample_of(core, job.target, 0), found | 1);
+  return 1 + (found % 200);
+}
+
+inline constexpr std::uint64_t kLongestDelay = 500'000'000;
+
+// Waits for the target's first word to be 1, for at most so many nanoseconds.
 template <class Core, class Clock>
-ON_GPU unsigned await_flag(Core& core, const Job& job, Clock nanoseconds) {
+ON_GPU unsigned await_flag(Core& core, const Job& job, Clock nanoseconds,
+                           std::uint64_t longest = 10'000'000'000) {
   const std::uint64_t start = nanoseconds();
   while (core.template load<std::uint32_t>(sample_of(core, job.target, 0)) != 1) {
-    if (nanoseconds() - start > 10'000'000'000) return 2;
+    if (nanoseconds() - start > longest) return 2;
   }
   return 1;
 }

@@ -4,9 +4,11 @@
 
 #include <array>
 #include <chrono>
+#include <filesystem>
 #include <fstream>
 #include <future>
 #include <mutex>
+#include <sstream>
 #include <stdexcept>
 
 namespace {
@@ -66,6 +68,15 @@ void ask_about(CUdeviceptr address) {
 }
 
 }  // namespace
+
+CUmodule load_module(const std::string& name) {
+  std::ostringstream cubin;
+  cubin << std::ifstream(std::filesystem::read_symlink("/proc/self/exe").replace_filename(name + ".cubin"))
+               .rdbuf();
+  CUmodule module = nullptr;
+  CHECK(cuModuleLoadData(&module, cubin.str().data()));
+  return module;
+}
 
 Lane::Lane(unsigned number, CUmodule module) : number_(number), module_(module) {
   streams_ = {CU_STREAM_LEGACY, CU_STREAM_PER_THREAD};
@@ -181,6 +192,23 @@ void Lane::enqueue_kernel(const std::string& name, Job job) {
                        grids_ % 3 == 1 ? nullptr : packed.data()));
 }
 
+// Mixes the buffer by a kernel whose module is loaded only for that.
+void Lane::use_new_module(const std::string& word) {
+  const std::lock_guard lock(no_capture);
+  CUmodule module = load_module("loaded");
+  CUfunction kernel = nullptr;
+  CUdeviceptr log = 0;
+  CHECK(cuModuleGetFunction(&kernel, module, "loaded"));
+  CHECK(cuModuleGetGlobal(&log, nullptr, module_, "kernel_log"));
+  Job job{route(word), route(word), sum_, number_};
+  std::array<void*, 2> parameters{&job, &log};
+  in_order({&buffer(word)}, [&] {
+    CHECK(cuLaunchKernel(kernel, next_grid(), 1, 1, 32, 1, 1, 0, stream_, parameters.data(), nullptr));
+  });
+  CHECK(cuStreamSynchronize(stream_));
+  CHECK(cuModuleUnload(module));
+}
+
 // Mixes the buffer with a copy of itself, in memory that lives only for that.
 void Lane::use_scratch(Buffer& target) {
   in_order({&target, &buffer("constants"), &buffer("variables")}, [&] {
@@ -199,13 +227,22 @@ bool Lane::launch(const Step& step) {
     use_scratch(buffer(step.at(1)));
     return true;
   }
-  if (!std::set<std::string>{"mix", "stir", "say", "set", "linger", "await"}.contains(name)) return false;
+  if (name == "jit") {
+    use_new_module(step.at(1));
+    return true;
+  }
+  const std::map<std::string, std::string> xla_names{
+      {"delay", "_ZN15stream_executor3gpu11DelayKernelE3Job"},
+      {"check", "_ZN15stream_executor3gpu26RedzoneAllocatorKernelImplE3Job"}};
+  if (!std::set<std::string>{"mix", "stir", "say", "set", "linger", "await", "delay", "check"}.contains(name))
+    return false;
   const std::string& target = step.at(1);
   const std::string& source = name == "set" || step.size() < 3 ? target : step[2];
-  const Job job{route(target), route(source), name == "set" ? std::stoi(step.at(2)) : sum_, number_};
-  const auto enqueue = [&] { enqueue_kernel(name, job); };
+  const bool takes_value = name == "set" || name == "check";
+  const Job job{route(target), route(source), takes_value ? std::stoi(step.back()) : sum_, number_};
+  const auto enqueue = [&] { enqueue_kernel(xla_names.contains(name) ? xla_names.at(name) : name, job); };
   // What it waits for cannot come after it.
-  if (name == "await") {
+  if (name == "await" || name == "delay") {
     enqueue();
   } else {
     in_order({&buffer(target), &buffer(source), &buffer("constants"), &buffer("variables")}, enqueue);

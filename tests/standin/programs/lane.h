@@ -11,6 +11,9 @@
 // A step's words: "mix:a@end:b" is {"mix", "a@end", "b"}.
 using Step = std::vector<std::string>;
 
+// From the cubin of that name beside the program.
+CUmodule load_module(const std::string& name);
+
 // One thread of a script, with buffers and streams of its own. Events order all uses of a buffer, so that
 // the results do not depend on timing. tests/standin/README.md lists the steps.
 class Lane {
@@ -25,6 +28,7 @@ class Lane {
   bool manage(const Step& step);
   bool launch(const Step& step);
   void enqueue_kernel(const std::string& name, Job job);
+  void use_new_module(const std::string& word);
   void use_scratch(Buffer& target);
   bool transfer(const Step& step);
   bool use_graph(const Step& step);

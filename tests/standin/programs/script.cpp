@@ -12,21 +12,11 @@
 #include <array>
 #include <csignal>
 #include <deque>
-#include <filesystem>
-#include <fstream>
 #include <sstream>
 
 #include "standin/programs/lane.h"
 
 namespace {
-
-CUmodule load_kernels() {
-  std::ostringstream cubin;
-  cubin << std::ifstream(std::filesystem::read_symlink("/proc/self/exe").replace_extension("cubin")).rdbuf();
-  CUmodule module = nullptr;
-  CHECK(cuModuleLoadData(&module, cubin.str().data()));
-  return module;
-}
 
 // The steps that concern the whole process.
 bool act(const Step& step) {
@@ -35,7 +25,7 @@ bool act(const Step& step) {
       {"stop", [] { CHECK(cuProfilerStop()); }},
       {"push", [&] { nvtxRangePushA(step.at(1).c_str()); }},
       {"pop", [] { nvtxRangePop(); }},
-      {"reload", [] { CHECK(cuModuleUnload(load_kernels())); }},
+      {"reload", [] { CHECK(cuModuleUnload(load_module("script"))); }},
       {"aio",
        [] {
          aio_context_t context = 0;
@@ -88,7 +78,7 @@ int main(int count, char** words) {
   CHECK(cuInit(0));
   CHECK(cuDevicePrimaryCtxRetain(&context, 0));
   CHECK(cuCtxPushCurrent(context));
-  CUmodule module = load_kernels();
+  CUmodule module = load_module("script");
   std::deque<Lane> lanes;
   for (unsigned number = 0; number < scripts.size(); ++number) lanes.emplace_back(number, module);
   std::vector<std::uint32_t> sums(lanes.size());

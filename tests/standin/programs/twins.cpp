@@ -1,4 +1,4 @@
-// The twins of kernels.cu and plain.cu.
+// The twins of kernels.cu, loaded.cu and plain.cu.
 
 #include <array>
 #include <atomic>
@@ -11,13 +11,16 @@
 namespace standin {
 namespace {
 
-void finish(Core& core, unsigned count) {
+void finish(Core& core, unsigned count, Address log) {
   core.count_instructions(count);
-  const Address log = core.variable("kernel_log");
   const std::uint32_t entry =
       std::atomic_ref(*static_cast<std::uint32_t*>(core.writable(log, 4)))++ % kLogEntries;
   core.store(log + 4 + (8 * entry), std::array{core.blocks(), count});
 }
+
+void finish(Core& core, unsigned count) { finish(core, count, core.variable("kernel_log")); }
+
+void loaded(Core& core, Job job, Address log) { finish(core, mix_samples(core, job, 0), log); }
 
 void mix(Core& core, Job job) {
   const auto own = [&](const char* name) {
@@ -41,6 +44,9 @@ std::uint64_t nanoseconds() {
 void linger(Core& core, Job /*job*/) { finish(core, let_time_pass(nanoseconds)); }
 void await(Core& core, Job job) { finish(core, await_flag(core, job, nanoseconds)); }
 
+void delay(Core& core, Job job) { finish(core, await_flag(core, job, nanoseconds, kLongestDelay)); }
+void check(Core& core, Job job) { finish(core, flag_difference(core, job)); }
+
 void count_one(Core& core, Address word) {
   core.count_instructions(7);
   core.store(word, core.load<std::uint32_t>(word) + 1);
@@ -55,5 +61,10 @@ STANDIN_TWIN(say, say);
 STANDIN_TWIN(set, set);
 STANDIN_TWIN(linger, linger);
 STANDIN_TWIN(await, await);
+STANDIN_TWIN(loaded, loaded);
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are mangled
+STANDIN_TWIN(_ZN15stream_executor3gpu11DelayKernelE3Job, delay);
+STANDIN_TWIN(_ZN15stream_executor3gpu26RedzoneAllocatorKernelImplE3Job, check);
+// NOLINTEND(bugprone-reserved-identifier)
 
 }  // namespace standin

@@ -1,0 +1,28 @@
+"""Windows stay whole through what XLA's autotuner does."""
+
+import unittest
+
+from standin import StandInTest
+from suite.autotuning import TUNING, random_tuning_script
+from suite.scripts import Script
+
+
+class Autotuning(StandInTest):
+    def test_every_script(self):
+        for name, script in TUNING.items():
+            with self.subTest(name):
+                self.check(script)
+
+    def test_random_programs(self):
+        for seed in range(30):
+            with self.subTest(seed):
+                self.check(random_tuning_script(seed))
+
+    def test_a_driver_that_frees_and_unloads_all_the_same(self):
+        self.system(rereads_parameters=0)
+        steps = f"new:d:device {'new:f:flag:16 mix:d free:f jit:d ' * 3}"
+        self.check(Script(steps, outcomes="alone " * 6))
+
+
+if __name__ == "__main__":
+    unittest.main()
