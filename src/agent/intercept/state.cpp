@@ -50,6 +50,24 @@ After get_variable(const Call& call, CUresult (*locate)(CUdeviceptr*, size_t*, C
   });
 }
 
+// The recorded kernels that a CUfunction or CUkernel may stand for; nothing if it is neither.
+std::optional<std::set<CUfunction>> recorded_as(const Call& call, void* handle) {
+  Session& session = call.session;
+  const char* name = nullptr;
+  if (session.driver.cuKernelGetName(&name, static_cast<CUkernel>(handle)) != CUDA_SUCCESS &&
+      session.driver.cuFuncGetName(&name, static_cast<CUfunction>(handle)) != CUDA_SUCCESS) {
+    return std::nullopt;
+  }
+  const auto named = session.recorded.by_name.find(name);
+  if (named == session.recorded.by_name.end()) return std::set<CUfunction>();
+  const Context* context = call.current_context();
+  if (context == nullptr || session.context_handles().size() != 1) return named->second;
+  // A JIT compiler gives many kernels one name.
+  const auto function = session.functions.resolve(context->owner(), handle);
+  if (function == nullptr) return std::nullopt;
+  return named->second.contains(function->handle) ? std::set{function->handle} : std::set<CUfunction>();
+}
+
 // Graphs, and the second loads that stalls are sampled in, are launched with the present values.
 bool try_remember(const Call& call, AttributeHistory::Way way, CUfunction_attribute attribute,
                   CUfunction recorded) {
@@ -59,34 +77,30 @@ bool try_remember(const Call& call, AttributeHistory::Way way, CUfunction_attrib
       session.settings.source || way.device.value_or(context->owner().device) != context->owner().device) {
     return false;
   }
-  const auto function = session.functions.resolve(context->owner(), way.handle);
   int earlier = 0;
-  return function != nullptr && function->handle == recorded &&
-         session.driver.cuFuncGetAttribute(&earlier, attribute, recorded) == CUDA_SUCCESS &&
+  return session.driver.cuFuncGetAttribute(&earlier, attribute, recorded) == CUDA_SUCCESS &&
          session.recorded.attributes.add(recorded, attribute, earlier, way);
 }
 
 // Libraries set a kernel's limit of shared memory before every launch, which must not cost a window.
 After set_attribute(const Call& call, AttributeHistory::Way way, CUfunction_attribute attribute, int value) {
   Session& session = call.session;
-  void* const handle = way.handle;
-  if (!session.has_open_window() || handle == nullptr) return {};
-  const char* name = nullptr;
-  if (session.driver.cuKernelGetName(&name, static_cast<CUkernel>(handle)) != CUDA_SUCCESS &&
-      session.driver.cuFuncGetName(&name, static_cast<CUfunction>(handle)) != CUDA_SUCCESS) {
-    return close_windows(call);
-  }
-  const auto recorded = session.recorded.by_name.find(name);
-  if (recorded == session.recorded.by_name.end()) return {};
-  const bool unchanged = std::ranges::all_of(recorded->second, [&](CUfunction function) {
+  if (!session.has_open_window() || way.handle == nullptr) return {};
+  const auto recorded = recorded_as(call, way.handle);
+  if (!recorded) return close_windows(call);
+  const bool unchanged = std::ranges::all_of(*recorded, [&](CUfunction function) {
     int current = 0;
     return session.driver.cuFuncGetAttribute(&current, attribute, function) == CUDA_SUCCESS &&
            current == value;
   });
-  if (unchanged ||
-      (recorded->second.size() == 1 && try_remember(call, way, attribute, *recorded->second.begin())))
-    return {};
-  return close_windows(call);
+  return unchanged || try_remember(call, way, attribute, *recorded->begin()) ? After() : close_windows(call);
+}
+
+// A graph's unselected kernels are repeated too.
+After set_cache_config(const Call& call, void* handle) {
+  if (!call.session.has_open_window() || handle == nullptr) return {};
+  const auto recorded = recorded_as(call, handle);
+  return recorded && recorded->empty() && !call.session.recorded.has_graph ? After() : close_windows(call);
 }
 
 After start_profiler(const Call& call) {
@@ -161,6 +175,8 @@ void add_state_handlers(Handlers& handlers) {
       KPROF_DO(cuFuncSetAttribute, set_attribute(call, {params.hfunc}, params.attrib, params.value)),
       KPROF_DO(cuKernelSetAttribute,
                set_attribute(call, {params.kernel, params.dev}, params.attrib, params.val)),
+      KPROF_DO(cuFuncSetCacheConfig, set_cache_config(call, params.hfunc)),
+      KPROF_DO(cuKernelSetCacheConfig, set_cache_config(call, params.kernel)),
       {"cuProfilerStart", start_profiler},
       {"cuProfilerStop", stop_profiler},
   });

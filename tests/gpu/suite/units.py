@@ -58,6 +58,9 @@ FREES = {
         f"{START} shared:60000 mix:d shared:100 mix:d shared:70000 mix:d shared:200 mix:d close mix:d",
         outcomes="window " * 4 + "alone",
     ),
+    "a_cache_config_ends_it_only_for_a_recorded_kernel": Script(
+        f"{START} mix:d prefer_l1:stir mix:d prefer_l1:mix mix:d", outcomes="window window alone"
+    ),
     "a_second_free_still_fails": Script(
         f"{START} mix:d close new:f:device mix:f free_twice:f mix:d", outcomes="alone alone alone"
     ),

@@ -200,6 +200,10 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
   return TRACED(cuFuncSetAttribute, function, attribute, value) { function->attributes[attribute] = value; };
 }
 
+CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache config) {
+  return TRACED(cuFuncSetCacheConfig, function, config){};
+}
+
 static void require_room(CUfunction function, unsigned shared_bytes) {
   const auto limit = function->attributes.find(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
   require(limit == function->attributes.end() || static_cast<int>(shared_bytes) <= limit->second);

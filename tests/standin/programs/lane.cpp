@@ -137,6 +137,12 @@ bool Lane::manage(const Step& step) {
     shared_bytes_ = std::stoul(step.at(1));
     return true;
   }
+  if (verb == "prefer_l1") {
+    CUfunction kernel = nullptr;
+    CHECK(cuModuleGetFunction(&kernel, module_, step.at(1).c_str()));
+    CHECK(cuFuncSetCacheConfig(kernel, CU_FUNC_CACHE_PREFER_L1));
+    return true;
+  }
   if (verb == "persist") {
     const Buffer& kept = buffer(step.at(1));
     const CUstreamAttrValue value{.accessPolicyWindow = {reinterpret_cast<void*>(kept.address), kept.size, 1,
@@ -199,6 +205,9 @@ void Lane::use_new_module(const std::string& word) {
   CUfunction kernel = nullptr;
   CUdeviceptr log = 0;
   CHECK(cuModuleGetFunction(&kernel, module, "loaded"));
+  CHECK(
+      cuFuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(grids_)));
+  CHECK(cuFuncSetCacheConfig(kernel, CU_FUNC_CACHE_PREFER_SHARED));
   CHECK(cuModuleGetGlobal(&log, nullptr, module_, "kernel_log"));
   Job job{route(word), route(word), sum_, number_};
   std::array<void*, 2> parameters{&job, &log};
