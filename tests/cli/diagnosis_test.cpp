@@ -170,6 +170,14 @@ TEST_F(Diagnosis, DroppedRangesNeverShiftValuesToAnotherLaunch) {
   EXPECT_EQ(result.status, 1);
 }
 
+TEST_F(Diagnosis, DroppedRangesNameACuptiThatIsLaterThanTheDriver) {
+  const auto said = [&](const std::string& cupti) {
+    return kprof("--json app cupti:" + cupti + " launch:a drop_range").message("pass_failed");
+  };
+  EXPECT_THAT(said("149900"), says("error", "0 ranges", "CUPTI 14.99 is later than the driver"));
+  EXPECT_THAT(said("130001"), testing::Not(HasSubstr("KPROF_CUPTI")));
+}
+
 TEST_F(Diagnosis, AShareOverAHundredPercentIsShownAndFlagged) {
   const std::string metric = "lts__t_sector_hit_rate.pct";
   const Json launches =

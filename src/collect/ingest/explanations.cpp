@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdlib>
 #include <stdexcept>
+#include <utility>
 
 #include "common/base/text.h"
 #include "common/base/toolkit.h"
@@ -264,6 +265,19 @@ Message explain_blank_counters(const wire::Hello& process) {
                    cuda_version(process.driver_version),
                std::string("Set ") + kCuptiVariable +
                    " to the libcupti.so of the CUDA version that the program was built with.");
+}
+
+Message explain_unreadable_counters(const std::string& cause, const wire::Settings& settings,
+                                    const wire::Hello& process) {
+  Message message = explain({{}, wire::SkipReason::pass_failed, cause}, settings, false);
+  // CUPTI numbers 13.2 as 130200, and the driver as 13020.
+  if (std::cmp_greater(process.cupti_version / 100, process.driver_version / 10)) {
+    message.way_out += "\n" + cupti_name(process.cupti_version) +
+                       " is later than the driver, which is for CUDA " +
+                       cuda_version(process.driver_version) + ": set " + kCuptiVariable +
+                       " to the libcupti.so of that version.";
+  }
+  return message;
 }
 
 Message explain_untracked_ranges() {

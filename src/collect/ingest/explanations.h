@@ -16,6 +16,8 @@ store::Message explain_lost();
 
 store::Message explain_untracked_ranges();
 store::Message explain_blank_counters(const wire::Hello& process);
+store::Message explain_unreadable_counters(const std::string& cause, const wire::Settings& settings,
+                                           const wire::Hello& process);
 store::Message explain(const wire::Notice& notice, const wire::Hello& process);
 // For a machine that is not ready.
 store::Message explain(const Machine& machine);

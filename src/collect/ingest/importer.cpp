@@ -194,7 +194,7 @@ void Importer::on(wire::Counters counters) {
   } catch (const store::DatabaseError&) {
     throw;
   } catch (const Fault& fault) {
-    on(wire::Skipped{ids, wire::SkipReason::pass_failed, fault.what()});
+    leave_unmeasured(ids, explain_unreadable_counters(fault.what(), settings_, hello_));
   }
   for (const wire::LaunchId id : ids) {
     const auto found = pending_.find(id);

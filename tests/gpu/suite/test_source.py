@@ -1,5 +1,7 @@
 """The section source: counts against arithmetic, the right lines, and programs left unchanged."""
 
+import json
+
 from suite.harness import INSTRUCTIONS, ONE_PASS, WORKLOADS, GpuTest, Mode, Stage
 from suite.run import name_of, value_of
 from suite.test_frameworks import framework_environment
@@ -96,23 +98,31 @@ class SourceKeepsPrograms(SourceTest):
 
     stage = Stage.QUIET
 
-    def check(self, program, *names):
+    def check(self, program, *names, has_variables=False):
         run = self.profile(SOURCE, self.command(program, *names))
         self.expect_exit(run)
         self.expect_equal(tuple(run.scenarios()), names, "scenarios that finished")
-        self.expect_outcomes(run.launches, ("source_samples", "source_instructions"))
+        self.expect_outcomes(run.launches, ("source_instructions",))
+        if None in run.values("source_samples") and has_variables and self.has_later_sampler():
+            self.expect_message(run, "source_failed", "KPROF_CUPTI")
+        else:
+            self.expect_outcomes(run.launches, ("source_samples",))
         return run
 
+    def has_later_sampler(self):
+        """From CUPTI 13.1 on it may not know a module with variables, as docs/toolkits.md says."""
+        return json.loads(self.kprof("check", "--json").process.stdout)["cupti"] >= 130100
+
     def test_memory(self):
-        self.check("memory", "variables", "stored_pointer")
+        self.check("memory", "variables", "stored_pointer", has_variables=True)
 
     def test_hidden_state(self):
-        run = self.check("hidden_state", "surface", "device_printf")
+        run = self.check("hidden_state", "surface", "device_printf", has_variables=True)
         plain = self.execute(self.command("hidden_state", *run.scenarios()))
         self.expect_equal(run.process.stdout, plain.process.stdout, "output")
 
     def test_device_launch(self):
-        self.check("device_launch", "child_grid")
+        self.check("device_launch", "child_grid", has_variables=True)
 
     def test_host_memory(self):
         self.check("host_memory", "managed")
