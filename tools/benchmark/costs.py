@@ -118,9 +118,8 @@ def data_loader(bench: Bench) -> list[str]:
     print(f"  {measured} of {launches} launches measured in {sum(seconds.values()):.1f} s")
     print("  " + ", ".join(f"{name} {time:.2f}" for name, time in seconds.items()))
     share = (seconds["open_counters"] + seconds["switch_pass"]) / sum(seconds.values())
-    # Printed and not enforced: docs/performance.md gives the figure and its cause.
-    hold("percent of that in opening and switching", 100 * share, 20)
-    return [] if measured == launches > 0 else ["not every launch was measured"]
+    missed = hold("percent of that in opening and switching", 100 * share, 20)
+    return missed if measured == launches > 0 else [*missed, "not every launch was measured"]
 
 
 def jax_from_start(bench: Bench) -> list[str]:

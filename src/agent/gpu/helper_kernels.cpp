@@ -11,7 +11,7 @@ namespace kprof::agent {
 namespace {
 
 constexpr unsigned kThreads = 512;
-constexpr std::size_t kBatch = 16384;
+constexpr std::size_t kBatch = kTransfersAtOnce;
 // For thread blocks that have begun.
 constexpr std::chrono::seconds kLongestTransfer{2};
 constexpr Address kNoPointer = ~Address{0};

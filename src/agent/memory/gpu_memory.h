@@ -15,6 +15,9 @@ struct Transfer {
   std::uint64_t size = 0;
 };
 
+// As many as one kernel makes.
+inline constexpr std::size_t kTransfersAtOnce = 16384;
+
 enum class Place : std::uint8_t { device, host };
 
 // All that snapshots need from a GPU. Calls are synchronous, and are made only while the GPU is idle.

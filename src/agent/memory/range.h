@@ -29,6 +29,16 @@ inline std::uint64_t total_size(std::span<const Range> ranges) {
   return size;
 }
 
+// The last block of a range may be shorter.
+inline std::vector<Range> cut_into_blocks(std::span<const Range> ranges, std::uint64_t block_size) {
+  std::vector<Range> blocks;
+  for (const Range& range : ranges) {
+    for (Address begin = range.begin; begin < range.end; begin += block_size)
+      blocks.push_back(Range::at(begin, block_size).clipped_to(range));
+  }
+  return blocks;
+}
+
 inline void insert_in_order(std::vector<Range>& ranges, Range range) {
   ranges.insert(std::ranges::upper_bound(ranges, range), range);
 }

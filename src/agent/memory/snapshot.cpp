@@ -10,6 +10,8 @@ namespace {
 
 std::uint64_t footprint(Range range) { return BlockStore::footprint(range.size()); }
 
+Transfer only_hash(Range range) { return {range.begin, 0, range.size()}; }
+
 }  // namespace
 
 Snapshot::Snapshot(GpuMemory& gpu, BlockStore& store, std::uint64_t block_size, bool holds_mirrors)
@@ -30,14 +32,11 @@ bool Snapshot::track(std::span<const Range> ranges) {
   std::vector<Block> earlier = std::exchange(blocks_, {});
   auto candidate = earlier.begin();
   covered_bytes_ = 0;
-  for (const Range& range : ranges) {
-    for (Address begin = range.begin; begin < range.end; begin += block_size_) {
-      const Range piece = Range::at(begin, block_size_).clipped_to(range);
-      while (candidate != earlier.end() && candidate->range < piece) ++candidate;
-      const bool stays = candidate != earlier.end() && candidate->range == piece;
-      blocks_.push_back(stays ? std::exchange(*candidate++, {}) : Block{.range = piece});
-      if (blocks_.back().covered) covered_bytes_ += footprint(piece);
-    }
+  for (const Range& piece : cut_into_blocks(ranges, block_size_)) {
+    while (candidate != earlier.end() && candidate->range < piece) ++candidate;
+    const bool stays = candidate != earlier.end() && candidate->range == piece;
+    blocks_.push_back(stays ? std::exchange(*candidate++, {}) : Block{.range = piece});
+    if (blocks_.back().covered) covered_bytes_ += footprint(piece);
   }
   for (Block& gone : earlier) drop_versions(gone, 0);
   return true;
@@ -45,14 +44,10 @@ bool Snapshot::track(std::span<const Range> ranges) {
 
 void Snapshot::track_too(std::span<const Range> ranges, Checkpoint latest) {
   for (const Range& range : ranges) {
-    std::vector<Transfer> pieces;
-    for (Address begin = range.begin; begin < range.end; begin += block_size_)
-      pieces.push_back({begin, 0, std::min(block_size_, range.end - begin)});
+    const std::vector<Range> pieces = cut_into_blocks({&range, 1}, block_size_);
     std::vector<Block> added;
-    for (const Hash content : gpu_.transfer(pieces)) {
-      const Transfer& piece = pieces[added.size()];
-      added.push_back({.range = Range::at(piece.from, piece.size), .versions = {{latest, content, 0}}});
-    }
+    for (const Hash content : gpu_.transfer(mapped(pieces, only_hash)))
+      added.push_back({.range = pieces[added.size()], .versions = {{latest, content, 0}}});
     blocks_.insert(std::ranges::upper_bound(blocks_, range, {}, &Block::range), added.begin(), added.end());
     insert_in_order(tracked_, range);
   }
@@ -222,9 +217,8 @@ void Snapshot::clear() {
 
 std::vector<Hash> Snapshot::hash(const Blocks& numbers) {
   if (holds_mirrors_) gpu_.read_into_mirrors();
-  return gpu_.transfer(mapped(numbers, [this](std::size_t number) {
-    return Transfer{blocks_[number].range.begin, 0, blocks_[number].range.size()};
-  }));
+  return gpu_.transfer(
+      mapped(numbers, [this](std::size_t number) { return only_hash(blocks_[number].range); }));
 }
 
 void Snapshot::drop_versions(Block& block, std::size_t keep_last, std::size_t keep_first) {

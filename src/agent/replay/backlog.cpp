@@ -7,15 +7,14 @@ namespace kprof::agent {
 Backlog::Backlog(GpuMemory& gpu, BlockStore& store, std::span<const Range> memory, std::uint64_t block_size,
                  const Work& first)
     : gpu_(gpu), store_(store), memory_(memory.begin(), memory.end()) {
+  const std::vector<Range> blocks = cut_into_blocks(memory, block_size);
+  if (blocks.size() > kTransfersAtOnce) throw Refusal{wire::SkipReason::gpu_busy};
   const std::uint64_t bytes = total_size(memory);
   try {
-    for (const Range& range : memory) {
-      for (Address begin = range.begin; begin < range.end; begin += block_size) {
-        const std::uint64_t size = std::min(block_size, range.end - begin);
-        const Address slot = store_.take(size, bytes);
-        if (slot == 0) throw OutOfRoom{bytes};
-        copies_.push_back({begin, slot, size});
-      }
+    for (const Range& block : blocks) {
+      const Address slot = store_.take(block.size(), bytes);
+      if (slot == 0) throw OutOfRoom{bytes};
+      copies_.push_back({block.begin, slot, block.size()});
     }
     copying_ = first.copy_ahead(copies_);
     if (copying_ == nullptr) throw Refusal{wire::SkipReason::gpu_busy};
