@@ -215,6 +215,22 @@ TEST(Recorder, AWindowInAHugeAllocationOutlastsTransfersButNoOtherKernel) {
   EXPECT_THAT(program.window_sizes, ElementsAre(3, 1));
 }
 
+TEST(Recorder, NorIsAKernelHeldBehindAHostFunctionThatWaits) {
+  for (const Address offset : {0, 8192}) {
+    FakeProgram program;
+    const Range huge = program.allocate(1 << 16);
+    program.gpu.spare = 4096;
+    program.launch({.reads = {huge}, .pointers = {huge.begin}});
+    program.recorder.before_unrecorded(1, Range());
+    program.gpu.running.insert(99);
+    program.launch({.updates = {Range::at(huge.begin + offset, 8)}, .selected = false});
+    program.release_waiting();
+    program.finish();
+    EXPECT_EQ(program.gpu.long_waits, 0);
+    EXPECT_EQ(program.skipped.size(), offset == 0 ? 0U : 1U);
+  }
+}
+
 TEST(Recorder, AWriteOutsideTheSavedPartAlsoCostsEarlierLaunchesThatMayHaveReadIt) {
   FakeProgram program;
   const Range huge = program.allocate(1 << 16);

@@ -1,6 +1,7 @@
 // Contexts, modules, function attributes and the profiler's switch.
 
 #include "agent/intercept/call.h"
+#include "common/base/mapped.h"
 
 namespace kprof::agent {
 namespace {
@@ -51,7 +52,7 @@ After get_variable(const Call& call, CUresult (*locate)(CUdeviceptr*, size_t*, C
 }
 
 // The recorded kernels that a CUfunction or CUkernel may stand for; nothing if it is neither.
-std::optional<std::set<CUfunction>> recorded_as(const Call& call, void* handle) {
+std::optional<std::vector<CUfunction>> recorded_as(const Call& call, void* handle) {
   Session& session = call.session;
   const char* name = nullptr;
   if (session.driver.cuKernelGetName(&name, static_cast<CUkernel>(handle)) != CUDA_SUCCESS &&
@@ -59,13 +60,14 @@ std::optional<std::set<CUfunction>> recorded_as(const Call& call, void* handle) 
     return std::nullopt;
   }
   const auto named = session.recorded.by_name.find(name);
-  if (named == session.recorded.by_name.end()) return std::set<CUfunction>();
+  if (named == session.recorded.by_name.end()) return std::vector<CUfunction>();
   const Context* context = call.current_context();
-  if (context == nullptr || session.context_handles().size() != 1) return named->second;
+  if (context == nullptr || session.context_handles().size() != 1)
+    return mapped(named->second, [](const auto& kernel) { return kernel.first; });
   // A JIT compiler gives many kernels one name.
   const auto function = session.functions.resolve(context->owner(), handle);
   if (function == nullptr) return std::nullopt;
-  return named->second.contains(function->handle) ? std::set{function->handle} : std::set<CUfunction>();
+  return named->second.contains(function->handle) ? std::vector{function->handle} : std::vector<CUfunction>();
 }
 
 // Graphs, and the second loads that stalls are sampled in, are launched with the present values.
@@ -93,7 +95,7 @@ After set_attribute(const Call& call, AttributeHistory::Way way, CUfunction_attr
     return session.driver.cuFuncGetAttribute(&current, attribute, function) == CUDA_SUCCESS &&
            current == value;
   });
-  return unchanged || try_remember(call, way, attribute, *recorded->begin()) ? After() : close_windows(call);
+  return unchanged || try_remember(call, way, attribute, recorded->front()) ? After() : close_windows(call);
 }
 
 // A graph's unselected kernels are repeated too.

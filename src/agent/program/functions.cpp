@@ -32,16 +32,17 @@ std::shared_ptr<const Function> Functions::resolve(Owner context, void* handle) 
     return known->second;
   if (handle == nullptr) return nullptr;
   CUfunction function = nullptr;
-  if (driver_.cuKernelGetFunction(&function, static_cast<CUkernel>(handle)) != CUDA_SUCCESS) {
-    function = static_cast<CUfunction>(handle);
-  }
+  const bool is_of_library =
+      driver_.cuKernelGetFunction(&function, static_cast<CUkernel>(handle)) == CUDA_SUCCESS;
+  if (!is_of_library) function = static_cast<CUfunction>(handle);
   const char* name = nullptr;
   if (driver_.cuFuncGetName(&name, function) != CUDA_SUCCESS ||
       driver_.cuFuncLoad(function) != CUDA_SUCCESS) {
     return nullptr;
   }
-  return functions_[{context.context, handle}] =
-             std::make_shared<const Function>(describe(context, function, name));
+  const auto found = std::make_shared<const Function>(describe(context, function, name));
+  if (is_of_library && found->module != nullptr) modules_[found->module].is_of_library = true;
+  return functions_[{context.context, handle}] = found;
 }
 
 Function Functions::describe(Owner context, CUfunction handle, const char* name) {
@@ -113,7 +114,8 @@ void Functions::add_variable(Owner context, Range range, bool constant) {
 
 bool Functions::is_only_code(CUmodule module) const {
   const auto known = modules_.find(module);
-  return known != modules_.end() && known->second.variables.empty() && known->second.obstacle.empty();
+  return known != modules_.end() && !known->second.is_of_library && known->second.variables.empty() &&
+         known->second.obstacle.empty();
 }
 
 bool Functions::is_loaded(const Cubins& code) {

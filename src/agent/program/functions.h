@@ -50,7 +50,7 @@ class Functions {
   std::pair<unsigned long long, bool> buffer_and_managed(Address address) const;
 
   using Cubins = std::vector<std::shared_ptr<const CubinSymbols>>;
-  // Whether a kernel of it has been launched, and it has no variables.
+  // Whether a kernel of it has been launched, and it has no variables and is no library's.
   bool is_only_code(CUmodule module) const;
   // For such a module: its cubin is among these.
   const Cubins& code_of(CUmodule module) const { return modules_.at(module).candidates; }
@@ -68,6 +68,7 @@ class Functions {
     std::vector<Address> variables;
     std::string obstacle;
     Cubins candidates;
+    bool is_of_library = false;
   };
 
   Function describe(Owner context, CUfunction handle, const char* name);

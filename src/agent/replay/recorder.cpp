@@ -299,10 +299,12 @@ void Recorder::before_unrecorded(StreamKey stream, Written written) {
   const bool must_wait = !is_sealed() || running_on_.value_or(stream) != stream;
   if (must_wait) finish_segment();
   if (!has_window()) return;
-  // The coming work may change unsaved inputs, or more than there is room left to save.
-  const Patience patience = must_wait ? Patience::glance : Patience::limit;
-  const bool spoils_inputs = saved_ == Saved::part_of_reach && !(written && try_cover(*written, patience));
-  if (spoils_inputs || (must_wait && !has_room(0))) close(patience);
+  // The coming work may change more than there is room left to save.
+  if (must_wait && !has_room(0)) return close(Patience::glance);
+  // Or unsaved inputs. If the window cannot close first, its next check shows whether it has.
+  const Patience patience = must_wait || may_wait_for_host_ ? Patience::glance : Patience::limit;
+  if (saved_ == Saved::part_of_reach && !(written && try_cover(*written, patience))) try_close(patience);
+  may_wait_for_host_ = may_wait_for_host_ || (written && written->empty());
 }
 
 void Recorder::finish_segment() try {
@@ -412,7 +414,7 @@ bool Recorder::wait_idle(Patience patience) {
   known_idle_ = known_idle_ || gpu_.wait_idle(patience);
   if (!known_idle_) return false;
   running_on_.reset();
-  may_still_copy_ = false;
+  may_still_copy_ = may_wait_for_host_ = false;
   return true;
 }
 

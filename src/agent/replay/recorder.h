@@ -148,6 +148,7 @@ class Recorder {
   std::size_t unchecked_before_ = 0;     // segments before the last whose check waits for the last one's
   bool saw_only_recorded_ = false;       // memory has, since the last segment began
   bool known_idle_ = false;              // valid within one call only
+  bool may_wait_for_host_ = false;       // a host function or an errand has come since the GPU was last idle
   std::optional<StreamKey> running_on_;  // where recorded work may still be running
 
   HiddenState hidden_;

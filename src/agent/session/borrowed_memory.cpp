@@ -45,6 +45,8 @@ void Session::release_held_frees() {
     return;
   }
   const CurrentContext current(driver, contexts_.begin()->first);
+  for (auto& [name, kernels] : recorded.by_name)
+    std::erase_if(kernels, [this](const auto& kernel) { return held_frees.holds(kernel.second); });
   held_frees.release();
 }
 

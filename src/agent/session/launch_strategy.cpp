@@ -71,7 +71,8 @@ class WindowStrategy : public LaunchStrategy {
     if (!session.has_open_window()) session.recorded.clear();
     if (selected.latest.graph_launch != 0) session.recorded.has_graph = true;
     for (const auto& kernel : selected.kernels)
-      session.recorded.by_name[kernel->function().name].insert(kernel->function().handle);
+      session.recorded.by_name[kernel->function().name][kernel->function().handle] =
+          kernel->function().module;
     return session.record(selected.target, std::move(work));
   }
 };

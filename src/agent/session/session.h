@@ -27,7 +27,7 @@ struct ProgramFacts {
 
 // The kernels of open windows. Changing one's attributes would change its replay.
 struct RecordedKernels {
-  std::map<std::string, std::set<CUfunction>> by_name;
+  std::map<std::string, std::map<CUfunction, CUmodule>> by_name;
   bool has_graph = false;
   AttributeHistory attributes;
 
