@@ -3,7 +3,7 @@
 import unittest
 
 from standin import StandInTest
-from suite.autotuning import TUNING, random_tuning_script
+from suite.autotuning import START, TUNING, random_tuning_script, timed
 from suite.scripts import Script
 
 
@@ -17,6 +17,11 @@ class Autotuning(StandInTest):
         for seed in range(30):
             with self.subTest(seed):
                 self.check(random_tuning_script(seed))
+
+    def test_a_trace_times_the_helpers_as_their_note_says(self):
+        process, report = self.profile([], f"{START} {timed()}", ["trace"])
+        self.assertEqual(process.returncode, 0)
+        self.assertIn("DelayKernel", str(report["tables"]["cuda_gpu_kern_sum"]["rows"]))
 
     def test_a_driver_that_frees_and_unloads_all_the_same(self):
         self.system(rereads_parameters=0)
