@@ -103,15 +103,22 @@ class SourceKeepsPrograms(SourceTest):
         self.expect_exit(run)
         self.expect_equal(tuple(run.scenarios()), names, "scenarios that finished")
         self.expect_outcomes(run.launches, ("source_instructions",))
-        if None in run.values("source_samples") and has_variables and self.has_later_sampler():
-            self.expect_message(run, "source_failed", "KPROF_CUPTI")
-        else:
-            self.expect_outcomes(run.launches, ("source_samples",))
+        self.expect_samples(run, has_variables)
         return run
 
-    def has_later_sampler(self):
-        """From CUPTI 13.1 on it may not know a module with variables, as docs/toolkits.md says."""
-        return json.loads(self.kprof("check", "--json").process.stdout)["cupti"] >= 130100
+    def expect_samples(self, run, has_variables):
+        """From CUPTI 13.1 on the sampler may not know a module with variables, as docs/toolkits.md says."""
+        if has_variables and None in run.values("source_samples") and self.cupti_version() >= 130100:
+            self.expect_source_failed(run, "KPROF_CUPTI")
+        else:
+            self.expect_outcomes(run.launches, ("source_samples",))
+
+    def expect_source_failed(self, run, words):
+        said = [f"{one['text']} {one['way_out']}" for one in run.messages if one["code"] == "source_failed"]
+        self.expect_equal(sum(words in text for text in said), 1, f"source_failed messages with '{words}'")
+
+    def cupti_version(self):
+        return json.loads(self.kprof("check", "--json").process.stdout)["cupti"]
 
     def test_memory(self):
         self.check("memory", "variables", "stored_pointer", has_variables=True)
@@ -133,10 +140,11 @@ class SourceKeepsPrograms(SourceTest):
     def test_contexts_that_end(self):
         self.check("launches", "two_contexts")
         run = self.profile(SOURCE, self.command("memory", "device_reset"))
-        self.expect_measured(run, 4, ("source_samples",))
+        self.expect_measured(run, 4)
+        self.expect_samples(run, has_variables=True)
         self.expect_instructions_agree(run.launches[:2])
         if value_of(run.launches[-1], "source_instructions") is None:
-            self.expect_message(run, "source_failed", "first context")
+            self.expect_source_failed(run, "first context")
 
     def test_graphs(self):
         self.check("graphs", "branches_with_memset_and_copy")
