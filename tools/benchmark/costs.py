@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from benchmark.measure import Bench, Timing
 from benchmark.rows import BASIC, LAUNCH_LOOP, TRANSFORMER, WORKLOADS
@@ -108,15 +109,21 @@ def many_allocations(bench: Bench) -> list[str]:
     return _against_control(bench, ["sm__ctas_launched.sum"], words, [*words, "256", "50000"])
 
 
+def _show_phases(phases: Sequence[dict[str, Any]]) -> dict[str, float]:
+    """Returns the seconds of each."""
+    seconds = {phase["name"]: phase["nanoseconds"] / 1e9 for phase in phases}
+    print("  " + ", ".join(f"{name} {time:.2f}" for name, time in seconds.items()))
+    return seconds
+
+
 def data_loader(bench: Bench) -> list[str]:
     """A ResNet-50 step with a data loader"""
     command = (sys.executable, str(WORKLOADS / "models.py"), "resnet", "3")
     bench.kprof("step", ["--metrics", ",".join(BASIC)], command)
     report = bench.load("step", "json")
     measured, launches = (report["totals"][field] for field in ("measured", "launches"))
-    seconds = {phase["name"]: phase["nanoseconds"] / 1e9 for phase in report["phases"]}
+    seconds = _show_phases(report["phases"])
     print(f"  {measured} of {launches} launches measured in {sum(seconds.values()):.1f} s")
-    print("  " + ", ".join(f"{name} {time:.2f}" for name, time in seconds.items()))
     share = (seconds["open_counters"] + seconds["switch_pass"]) / sum(seconds.values())
     missed = hold("percent of that in opening and switching", 100 * share, 20)
     return missed if measured == launches > 0 else [*missed, "not every launch was measured"]
@@ -130,7 +137,7 @@ def jax_from_start(bench: Bench) -> list[str]:
     report = bench.load("all", "json")
     launches = report["launches"]
     print(f"  {bare:.1f} s bare; launches: {dict(Counter(one['reason'] or 'measured' for one in launches))}")
-    print("  " + ", ".join(f"{phase['name']} {phase['nanoseconds'] / 1e9:.2f}" for phase in report["phases"]))
+    _show_phases(report["phases"])
     # A delay kernel only waits for the host, so there is nothing to measure.
     others = [one for one in launches if one["kernel"]["function"] != "DelayKernel"]
     steps = list(takewhile(lambda one: "stream_executor" not in one["kernel"]["mangled"], reversed(launches)))
@@ -142,6 +149,7 @@ def jax_from_start(bench: Bench) -> list[str]:
         *hold("seconds for the process", seconds, 30),
         *hold("percent not measured, delay kernels aside", 100 * _unmeasured(others) / len(others), 5),
         *hold(f"not measured of the {len(steps)} after the autotuner's", _unmeasured(steps), 0),
+        *([] if steps else ["no launch follows the autotuner's"]),
         # The autotuner may choose other kernels.
         *hold("percent between the last loss and the bare run's", 100 * abs(loss / bare_loss - 1), 5),
     ]

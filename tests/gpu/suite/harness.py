@@ -159,12 +159,12 @@ class GpuTest(unittest.TestCase):
     def expect_failure(self, run):
         return self.expect(run.process.status > 0, f"{run.process.ending()}, expected a non-zero exit status")
 
-    def expect_message(self, run, code, *words):
-        """Exactly one message has this code; it offers a way out and contains the words."""
+    def expect_message(self, run, code, *words, count=1):
+        """Exactly so many messages have this code; each offers a way out, and they contain the words."""
         found = [message for message in run.messages if message["code"] == code]
-        if self.expect_equal(len(found), 1, f"messages with the code {code}"):
-            self.expect(found[0]["way_out"], f"the message {code} offers no way out")
-            text = f"{found[0]['text']} {found[0]['way_out']}"
+        if self.expect_equal(len(found), count, f"messages with the code {code}"):
+            self.expect(all(one["way_out"] for one in found), f"the message {code} offers no way out")
+            text = " ".join(f"{one['text']} {one['way_out']}" for one in found)
             for word in words:
                 self.expect(word in text, f"the message {code} lacks '{word}': {text}")
 

@@ -103,19 +103,19 @@ class SourceKeepsPrograms(SourceTest):
         self.expect_exit(run)
         self.expect_equal(tuple(run.scenarios()), names, "scenarios that finished")
         self.expect_outcomes(run.launches, ("source_instructions",))
-        self.expect_samples(run, has_variables)
+        self.expect_source_failures(run, self.expect_samples(run, has_variables))
         return run
 
     def expect_samples(self, run, has_variables):
-        """From CUPTI 13.1 on the sampler may not know a module with variables, as docs/toolkits.md says."""
+        """From CUPTI 13.1 on a module with variables may have none. Returns what a message must then say."""
         if has_variables and None in run.values("source_samples") and self.cupti_version() >= 130100:
-            self.expect_source_failed(run, "KPROF_CUPTI")
-        else:
-            self.expect_outcomes(run.launches, ("source_samples",))
+            return ["KPROF_CUPTI"]
+        self.expect_outcomes(run.launches, ("source_samples",))
+        return []
 
-    def expect_source_failed(self, run, words):
-        said = [f"{one['text']} {one['way_out']}" for one in run.messages if one["code"] == "source_failed"]
-        self.expect_equal(sum(words in text for text in said), 1, f"source_failed messages with '{words}'")
+    def expect_source_failures(self, run, causes):
+        if causes:
+            self.expect_message(run, "source_failed", *causes, count=len(causes))
 
     def cupti_version(self):
         return json.loads(self.kprof("check", "--json").process.stdout)["cupti"]
@@ -141,10 +141,11 @@ class SourceKeepsPrograms(SourceTest):
         self.check("launches", "two_contexts")
         run = self.profile(SOURCE, self.command("memory", "device_reset"))
         self.expect_measured(run, 4)
-        self.expect_samples(run, has_variables=True)
+        causes = self.expect_samples(run, has_variables=True)
         self.expect_instructions_agree(run.launches[:2])
         if value_of(run.launches[-1], "source_instructions") is None:
-            self.expect_source_failed(run, "first context")
+            causes.append("first context")
+        self.expect_source_failures(run, causes)
 
     def test_graphs(self):
         self.check("graphs", "branches_with_memset_and_copy")
