@@ -109,4 +109,38 @@ class Twins(KprofTest):
                 self.assertGreaterEqual(place["region"]["startLine"], 1)
 
 
+class Autotuning(KprofTest):
+    def profile(self, *steps):
+        self.fake_gpu()
+        self.kprof("-f", "-o", "run", "app", *steps)
+
+    def advised(self, *options):
+        """The launches that have findings, and how many were left out."""
+        advice = self.json("report", "run.kprof", *options)["advice"]
+        launches = {launch for finding in advice["findings"] for launch in finding["launches"]}
+        return sorted(launches), advice["autotuning_launches"]
+
+    def test_builds_that_triton_only_tried_get_no_advice(self):
+        trials = [
+            step
+            for size in (100, 200)
+            for step in [f"shared:a:{size}", "launch:FillFunctor"] * 3 + [f"shared:a:{size}"]
+        ]
+        self.profile(*trials, "launch:b", "shared:a:100")
+        self.assertEqual(self.advised(), ([14, 15], 14))
+        note = "Left out as autotuning: 14 launches. -k regex:. advises on all."
+        self.assertIn(note, self.kprof("report", "run.kprof").stdout)
+        self.assertEqual(self.advised("-k", "regex:."), (list(range(16)), 0))
+        self.assertNotIn("autotuning", self.kprof("report", "run.kprof", "-k", "regex:.").stdout)
+
+    def test_nor_do_the_candidates_of_xla(self):
+        check = "launch:_ZN15stream_executor3gpu26RedzoneAllocatorKernelImplEPhhmPj"
+        self.profile(check, "launch:candidate", check, "launch:kept")
+        self.assertEqual(self.advised(), ([3], 3))
+
+    def test_a_users_own_delay_kernel_is_no_sign_of_it(self):
+        self.profile("launch:_Z11DelayKernelPf", "launch:a", "launch:_Z11DelayKernelPf")
+        self.assertEqual(self.advised(), ([0, 1, 2], 0))
+
+
 unittest.main()

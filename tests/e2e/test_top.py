@@ -94,6 +94,15 @@ class Top(Ranked):
         self.assertNotIn("stream_executor", str(jax["ranking"]))
         self.assertGreater(jax["summary"]["set_up"]["autotuning_ns"], 100 * jax["summary"]["kernel_ns"])
 
+    def test_a_jax_program_is_advised_in_its_own_terms(self):
+        jax = self.recorded("top-jax")
+        text = self.kprof("report", jax).stdout
+        self.assertIn("jax.jit", text)
+        self.assertNotIn("torch", text)
+        command = self.json("report", jax, "--time", "0:")["summary"]["command"]
+        self.assertIn("-k RedzoneAllocatorKernelImpl -k gemm_fusion_dot ", command)
+        self.assertIn("torch.compile", self.kprof("report", self.recorded("top-transformer")).stdout)
+
     def test_top_sort_and_filters(self):
         report = self.recorded("top-known")
         self.assertEqual(

@@ -4,6 +4,7 @@
 #include "common/base/error.h"
 #include "common/names/kernel_filter.h"
 #include "common/names/library_kernels.h"
+#include "common/names/xla_helpers.h"
 
 namespace kprof::names {
 namespace {
@@ -117,14 +118,39 @@ TEST(KernelFilter, AMismatchOffersWhatWasSeen) {
 }
 
 TEST(LibraryKernels, AreToldByTheirNames) {
-  for (const char* name : {"nvjet_sm90_tst_64x8_64x16_2x1_v_bz_TNT",
-                           "_ZN2at6native13reduce_kernelILi512EEEvPf", "_ZN5cudnn3ops6kernelEv",
-                           "triton_poi_fused_add_0", "loop_add_fusion_1", "_Z17gemv2T_kernel_valIiEvPf"}) {
-    EXPECT_TRUE(is_library_kernel(name_kernel(name))) << name;
+  const std::map<Author, std::vector<std::string>> names = {
+      {Author::library,
+       {"nvjet_sm90_tst_64x8_64x16_2x1_v_bz_TNT", "_ZN2at6native13reduce_kernelILi512EEEvPf",
+        "_ZN5cudnn3ops6kernelEv", "_Z17gemv2T_kernel_valIiEvPf"}},
+      {Author::inductor, {"triton_poi_fused_add_0"}},
+      {Author::xla,
+       {"loop_add_fusion_1", "gemm_fusion_dot", "wrapped_subtract", "wrapped_reduce_window_12",
+        "triton_softmax_1", "_ZN15stream_executor3gpu22RepeatBufferKernelImplEPcll"}},
+      {Author::user,
+       {"matmul", "gemm_naive", "_Z9attentionPf", "_Z16gemm_bias_fusionPf", "loop_sum",
+        "_Z4mineIN2at4HalfEEvPT_", "wrapped_matmul", "wrapped_add_kernel", "_Z11wrapped_addPf",
+        "triton_softmax"}}};
+  for (const auto& [author, own] : names) {
+    for (const std::string& name : own) {
+      EXPECT_EQ(author_of(name_kernel(name)), author) << name;
+      EXPECT_EQ(is_library_kernel(name_kernel(name)), author != Author::user) << name;
+    }
   }
-  for (const char* name : {"matmul", "gemm_naive", "_Z9attentionPf", "_Z16gemm_bias_fusionPf", "loop_sum",
-                           "_Z4mineIN2at4HalfEEvPT_"}) {
-    EXPECT_FALSE(is_library_kernel(name_kernel(name))) << name;
+}
+
+TEST(XlaHelpers, AreNoKernelsOfAUserWithTheSameNames) {
+  const std::string xla = "_ZN15stream_executor3gpu";
+  for (const auto& [name, helper] : std::map<std::string, XlaHelper>{
+           {xla + "11DelayKernelEPVNS_17GpuSemaphoreStateES2_", XlaHelper::delay},
+           {xla + "26RedzoneAllocatorKernelImplEPhhmPj", XlaHelper::check},
+           {xla + "17xla_fp_comparisonIfEEvPT_S3_fmPi", XlaHelper::check},
+           {xla + "22RepeatBufferKernelImplEPcll", XlaHelper::other},
+           {"redzone_checker", XlaHelper::other},
+           {"__xla_fp32_comparison", XlaHelper::other},
+           {"_Z11DelayKernelPf", XlaHelper::none},
+           {"_Z18RepeatBufferKernelPf", XlaHelper::none},
+           {"xla_interpolate", XlaHelper::none}}) {
+    EXPECT_EQ(xla_helper_of(name), helper) << name;
   }
 }
 

@@ -20,7 +20,9 @@ std::string times(std::size_t count, const std::string& letters) {
 // digits are the builds of one kernel. Returns the launches of the steady state, and its steps.
 std::pair<std::string, std::uint64_t> steady(const std::string& letters) {
   const std::map<char, std::string> special = {
-      {'R', "distribution_elementwise"}, {'F', "FillFunctor"}, {'Z', "RedzoneAllocatorKernelImpl"}};
+      {'R', "distribution_elementwise"},
+      {'F', "FillFunctor"},
+      {'Z', "_ZN15stream_executor3gpu26RedzoneAllocatorKernelImplEPhhmPj"}};
   store::Writer writer({}, nullptr);
   const store::Id process = writer.add_process({});
   std::vector<Launched> launches;

@@ -50,8 +50,10 @@ After launch(const Call& call, CUfunction handle, const CUlaunchConfig& config, 
   });
   return submission.submit([&] {
     if (!copy->obstacle().empty()) throw Refusal{wire::SkipReason::not_replayable, copy->obstacle()};
-    if (function->role == XlaRole::delay) throw Refusal{wire::SkipReason::xla_autotuner, "it only waits"};
-    Work work{.prints = function->traits.prints, .flags_differences = function->role == XlaRole::check};
+    if (function->role == names::XlaHelper::delay)
+      throw Refusal{wire::SkipReason::xla_autotuner, "it only waits"};
+    Work work{.prints = function->traits.prints,
+              .flags_differences = function->role == names::XlaHelper::check};
     const auto repeat = [&context, &history = session.recorded.attributes,
                          then = session.recorded.attributes.now(), copy, green = target->green] {
       history.as_of(then, copy->function().handle, [&] { context.repeat(*copy, green); });

@@ -60,7 +60,7 @@ std::optional<wire::LaunchId> Submission::add(
     const std::function<std::shared_ptr<const KernelLaunch>()>& copy) {
   Context& context = *selected_.target.context;
   if (function.traits.uses_heap) context.gpu.note_heap_use();
-  is_delay_ = function.role == XlaRole::delay && graph_launch_ == 0;
+  is_delay_ = function.role == names::XlaHelper::delay && graph_launch_ == 0;
   Selector::Candidate candidate{.name = function.name, .shape = shape};
   // Application replay must select the same launches in every run.
   if (!session_.settings.application_replay) {

@@ -46,7 +46,7 @@ std::shared_ptr<const Function> Functions::resolve(Owner context, void* handle) 
 }
 
 Function Functions::describe(Owner context, CUfunction handle, const char* name) {
-  Function function{.handle = handle, .name = name, .role = xla_role_of(name)};
+  Function function{.handle = handle, .name = name, .role = names::xla_helper_of(name)};
   for (Function::Parameter next{}; driver_.cuFuncGetParamInfo(handle, function.parameters.size(),
                                                               &next.offset, &next.size) == CUDA_SUCCESS;) {
     function.parameters.push_back(next);

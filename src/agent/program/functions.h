@@ -6,8 +6,8 @@
 
 #include "agent/memory/address_space.h"
 #include "agent/program/cubin.h"
-#include "agent/program/xla.h"
 #include "common/cuda/driver.h"
+#include "common/names/xla_helpers.h"
 
 namespace kprof::agent {
 
@@ -24,7 +24,7 @@ struct Function {
   std::vector<Parameter> parameters;
   std::uint32_t local_bytes = 0;
   KernelTraits traits;
-  XlaRole role = XlaRole::none;
+  names::XlaHelper role = names::XlaHelper::none;
   std::vector<Address> variables;            // those of its module
   std::string obstacle;                      // why it cannot be replayed; empty if it can
   mutable CUfunction replayed_as = nullptr;  // if set, a copy of the same code, which replays launch

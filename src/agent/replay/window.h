@@ -53,7 +53,7 @@ struct Work {
   bool uses_host_memory = false;   // in a memset or copy that is repeated, which no audit sees
   bool uses_hidden_state = false;  // such as the device heap, which no snapshot holds
   bool calls_host = false;         // a function of the application's runs midway, and is not repeated
-  bool flags_differences = false;  // it writes pinned memory only on finding one, as XlaRole::check
+  bool flags_differences = false;  // it writes pinned memory only on finding one, as XLA's checks do
   bool is_borrowed = false;        // it can be repeated only until its call returns
 
   // The host feeds it or reads from it midway, or its parts may run side by side: it gets a segment of its

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "common/names/pattern.h"
+#include "common/names/xla_helpers.h"
+
 namespace kprof::names {
 namespace {
 
@@ -16,13 +19,28 @@ constexpr std::array kBeginnings = {
     "cask_plugin",
     // NVIDIA's others
     "cusparse", "nccl", "cub::", "regular_fft", "vector_fft",
-    // PyTorch and Inductor
-    "at::", "at_cuda_detail::", "pytorch_flash::", "fmha_cutlass", "triton_poi_", "triton_per_",
-    "triton_red_", "triton_tem_", "triton_for_", "(anonymous namespace)::softmax_warp_",
+    // PyTorch
+    "at::", "at_cuda_detail::", "pytorch_flash::", "fmha_cutlass", "(anonymous namespace)::softmax_warp_",
     "(anonymous namespace)::elementwise_kernel_with_index"};
 
-// XLA's, such as loop_add_fusion_3 and gemm_fusion_dot.
-constexpr std::array kFusionBeginnings = {"loop_", "input_", "gemm_"};
+constexpr std::array kInductorBeginnings = {"triton_poi_", "triton_per_", "triton_red_", "triton_tem_",
+                                            "triton_for_"};
+
+// As loop_add_fusion_3, gemm_fusion_dot, or wrapped_subtract_2 for an operation by itself. A plain
+// triton_softmax may well be a user's.
+constexpr const char* kXlaNames =
+    "(loop|input|gemm)(_.*)?_fusion.*|triton_softmax_[0-9]+|wrapped_("
+    "abs|add|and|atan2|bitcast_convert|broadcast|cbrt|ceil|clamp|compare|complex|concatenate|convert|"
+    "convolution|copy|cosine|count_leading_zeros|divide|dot|dynamic_slice|dynamic_update_slice|erf|"
+    "exponential|exponential_minus_one|floor|gather|imag|iota|is_finite|log|log_plus_one|map|maximum|minimum|"
+    "multiply|negate|not|or|pad|popcnt|power|real|reduce|reduce_precision|reduce_window|remainder|reshape|"
+    "reverse|round_nearest_afz|round_nearest_even|rsqrt|scatter|select|shift_left|shift_right_arithmetic|"
+    "shift_right_logical|sign|sine|slice|sqrt|stochastic_convert|subtract|tan|tanh|transpose|xor)(_[0-9]+)*";
+
+bool is_by_xla(const KernelName& name) {
+  static const TextTest is_fusion = compile_pattern("", kXlaNames, Extent::whole);
+  return is_fusion(name.mangled) || xla_helper_of(name.mangled) != XlaHelper::none;
+}
 
 // From its outermost namespace on.
 std::string_view without_result(const KernelName& name) {
@@ -35,11 +53,11 @@ std::string_view without_result(const KernelName& name) {
 
 }  // namespace
 
-bool is_library_kernel(const KernelName& name) {
+Author author_of(const KernelName& name) {
   const auto begins = [text = without_result(name)](const char* part) { return text.starts_with(part); };
-  const bool is_fusion = name.mangled == name.function && name.function.find("_fusion") != std::string::npos;
-  return std::ranges::any_of(kBeginnings, begins) ||
-         (is_fusion && std::ranges::any_of(kFusionBeginnings, begins));
+  if (std::ranges::any_of(kBeginnings, begins)) return Author::library;
+  if (std::ranges::any_of(kInductorBeginnings, begins)) return Author::inductor;
+  return is_by_xla(name) ? Author::xla : Author::user;
 }
 
 }  // namespace kprof::names

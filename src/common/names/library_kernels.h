@@ -1,11 +1,16 @@
 #pragma once
 
+#include <cstdint>
+
 #include "common/names/kernel_name.h"
 
 namespace kprof::names {
 
-// Whether the name is that of a kernel which its caller cannot edit: one of NVIDIA's libraries', a
-// framework's own, or one that a framework's compiler writes.
-bool is_library_kernel(const KernelName& name);
+// Who wrote a kernel, going by its name. A library is one of NVIDIA's, or a framework's own kernels.
+enum class Author : std::uint8_t { user, library, inductor, xla };
+
+Author author_of(const KernelName& name);
+// Whether its caller cannot edit it.
+inline bool is_library_kernel(const KernelName& name) { return author_of(name) != Author::user; }
 
 }  // namespace kprof::names

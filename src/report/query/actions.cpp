@@ -54,13 +54,19 @@ Words words_for(Bound bound, bool is_sampled) {
   return {"stays under 60% of every roof", "Its warps wait. --set full says for what, and on which line."};
 }
 
-// What the caller of a library's kernel can change.
-const char* advice_to_caller(Bound bound, const char* to_writer) {
+bool uses_xla(const store::Report& report) {
+  return std::ranges::any_of(
+      report.kernels, [](const auto& entry) { return names::author_of(entry.second) == names::Author::xla; });
+}
+
+// What the caller of a kernel that it cannot edit can change.
+std::string advice_to_caller(Bound bound, const char* to_writer, names::Author author, bool is_in_xla) {
   if (bound == Bound::dram || bound == Bound::tensor_cores) return to_writer;
-  if (bound == Bound::small_grid)
-    return "It is a library's: give it a larger batch, or join several calls into one.";
-  return "It is a library's: try another type, layout or batch size, or let a compiler such as torch.compile "
-         "replace it.";
+  const bool is_generated = author != names::Author::library;
+  const std::string whose = is_generated ? "A compiler wrote it: " : "It is a library's: ";
+  if (bound == Bound::small_grid) return whose + "give it a larger batch, or join several calls into one.";
+  return whose + "try another type, layout or batch size" +
+         (is_generated || is_in_xla ? "." : ", or let a compiler such as torch.compile replace it.");
 }
 
 void add_waits(const GpuTime& time, const statistics::IdleTime& idle, std::vector<Action>& actions) {
@@ -97,19 +103,21 @@ std::map<std::string_view, Action> actions_of_rules(const View& view) {
 
 std::vector<Action> choose_actions(const View& view, const Ranking& whole) {
   std::vector<Action> actions;
+  const bool is_in_xla = uses_xla(view.report());
+  const std::string how_to_fuse = is_in_xla ? "by hand or by putting separate calls under one jax.jit"
+                                            : "by hand or with a compiler such as torch.compile";
   if (whole.gpu_time) add_waits(*whole.gpu_time, whole.idle, actions);
   if (const Chains& chains = whole.chains;
       chains.launches >= kLeastShortLaunches && chains.ns >= whole.short_ns / 2) {
     actions.push_back(
         {"fusion", chains.ns,
          std::to_string(chains.launches) + " launches form chains of short or memory-bound kernels",
-         "Fuse those that work on the same data, by hand or with a compiler such as torch.compile.",
-         chains.saved_ns});
+         "Fuse those that work on the same data, " + how_to_fuse + ".", chains.saved_ns});
   } else if (whole.short_launches >= kLeastShortLaunches) {
     actions.push_back(
         {"too_short", whole.short_ns,
          format_count(whole.short_launches, "launch is", "launches are") + " too short to fill the GPU",
-         "Fuse them, by hand or with a compiler such as torch.compile, or give each more work."});
+         "Fuse them, " + how_to_fuse + ", or give each more work."});
   }
   const std::map<std::string_view, Action> by_rule = actions_of_rules(view);
   for (const RankedKernel& kernel : whole.kernels) {
@@ -121,11 +129,12 @@ std::vector<Action> choose_actions(const View& view, const Ranking& whole) {
                          kernel.kernel});
     } else if (kernel.verdict && kernel.verdict->bound != Bound::too_short) {
       const auto [finding, advice] = words_for(kernel.verdict->bound, whole.is_sampled);
-      const bool is_library = names::is_library_kernel(view.report().kernels.at(kernel.kernel));
-      actions.push_back({code_of(kernel.verdict->bound), kernel.total_ns,
-                         shortened(name, kLongestName) + " " + finding,
-                         is_library ? advice_to_caller(kernel.verdict->bound, advice) : advice, std::nullopt,
-                         kernel.kernel});
+      const names::Author author = names::author_of(view.report().kernels.at(kernel.kernel));
+      actions.push_back(
+          {code_of(kernel.verdict->bound), kernel.total_ns, shortened(name, kLongestName) + " " + finding,
+           author == names::Author::user ? advice
+                                         : advice_to_caller(kernel.verdict->bound, advice, author, is_in_xla),
+           std::nullopt, kernel.kernel});
     }
   }
   const double whole_ns = whole.gpu_time ? whole.gpu_time->total() : whole.kernel_ns;

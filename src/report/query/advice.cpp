@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "report/query/steady_launches.h"
+
 namespace kprof::query {
 
-AdviceView::AdviceView(const View& view) : view_(view), advice_(view.report()), timed_(view) {}
+AdviceView::AdviceView(const View& view)
+    : view_(view), advice_(view.report()), timed_(view), trials_(trial_launches(view)) {}
 
 const store::Section* AdviceView::section(const store::Rule& rule) const {
   const auto found = std::ranges::find(view_.sections(), rule.section, &store::Section::name);
@@ -20,7 +23,9 @@ void AdviceView::each_finding(store::Id launch,
 
 std::vector<RankedFinding> AdviceView::ranked() const {
   std::vector<store::Id> launches;
-  view_.each_launch([&](const store::Launch& launch) { launches.push_back(launch.id); });
+  view_.each_launch([&](const store::Launch& launch) {
+    if (!trials_.contains(launch.id)) launches.push_back(launch.id);
+  });
   return ranked(launches, true);
 }
 

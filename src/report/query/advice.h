@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "report/query/timed_launches.h"
 #include "report/store/advice.h"
 
@@ -26,13 +28,17 @@ class AdviceView {
 
   void each_finding(store::Id launch, const std::function<void(const store::Finding&)>& visit) const;
   // By the time saved; then what is not worth fixing, and remarks, by the time that their launches take.
+  // Leaves out an autotuner's launches, whose builds it has mostly thrown away.
   std::vector<RankedFinding> ranked() const;
+  std::size_t autotuning_launches() const { return trials_.size(); }
+  // Of just these launches.
   std::vector<RankedFinding> ranked(const std::vector<store::Id>& launches, bool with_timed = false) const;
 
  private:
   const View& view_;
   store::Advice advice_;
   TimedLaunches timed_;
+  std::set<store::Id> trials_;
 };
 
 }  // namespace kprof::query

@@ -1,12 +1,11 @@
 #include <algorithm>
-#include <cmath>
 
 #include "common/base/text.h"
 #include "common/wire/records.h"
 #include "report/query/kernel_totals.h"
+#include "report/query/profile_metrics.h"
+#include "report/query/steady_launches.h"
 #include "report/query/timed_launches.h"
-#include "report/statistics/steady_state.h"
-#include "report/store/block.h"
 
 namespace kprof::query {
 namespace {
@@ -15,65 +14,17 @@ constexpr std::array kListed = {"dram_bandwidth",     "dram_throughput", "l2_thr
                                 "compute_throughput", "tensor_load",     "issue_load",
                                 "achieved_occupancy"};
 
-// The report's metrics, by their names.
-class Metrics {
- public:
-  explicit Metrics(const store::Report& report) : report_(report), duration_(report.duration_metric()) {
-    for (const auto& [id, metric] : report.metrics) ids_[metric.name] = id;
+std::vector<Figure> figures_of(const store::Report& report, const std::string& sorted_by) {
+  std::vector<Figure> found;
+  for (const auto& [id, metric] : report.metrics) {
+    const bool is_order = lower_case(metric.name) == lower_case(sorted_by) && metric.name != "duration";
+    if (std::ranges::count(kListed, metric.name) > 0 || is_order) found.push_back({metric.name, metric.unit});
   }
-
-  std::optional<double> number(const store::Values& values, std::string_view name) const {
-    const auto id = ids_.find(name);
-    return id != ids_.end() ? values.number(id->second) : std::nullopt;
-  }
-  std::optional<double> duration(const store::Values& values) const {
-    const std::optional<double> ns = values.number(duration_);
-    return ns >= 0 && std::isfinite(*ns) ? ns : std::nullopt;
-  }
-
-  std::vector<Figure> figures(const std::string& sorted_by) const {
-    std::vector<Figure> found;
-    for (const auto& [id, metric] : report_.metrics) {
-      const bool is_order = lower_case(metric.name) == lower_case(sorted_by) && metric.name != "duration";
-      if (std::ranges::count(kListed, metric.name) > 0 || is_order)
-        found.push_back({metric.name, metric.unit});
-    }
-    return found;
-  }
-
- private:
-  const store::Report& report_;
-  store::Id duration_;
-  std::map<std::string_view, store::Id> ids_;
-};
-
-bool has_every_launch(const View& view) {
-  std::uint64_t seen = 0;
-  for (const auto& [id, process] : view.report().processes) seen += process.launches_seen.value_or(0);
-  return !view.is_filtered() && seen == view.totals().launches;
+  return found;
 }
 
-// If launches were chosen, by any means, the choice stands.
-statistics::SteadyStates steady_states_of(const View& view, const Metrics& metrics) {
-  const store::Report& report = view.report();
-  return statistics::find_steady_states(report, [&](const auto& visit) {
-    if (!has_every_launch(view) || is_block(report)) return;
-    view.each_launch([&](const store::Launch& launch) {
-      const store::Values values = report.values(launch);
-      const auto whole = [&](std::string_view name) {
-        return static_cast<std::uint32_t>(metrics.number(values, name).value_or(0));
-      };
-      visit({report.devices.at(launch.device).process,
-             launch.id,
-             metrics.duration(values).value_or(0),
-             launch.kernel,
-             {whole("registers_per_thread"), launch.block[0], whole(store::kDynamicSharedMetric)}});
-    });
-  });
-}
-
-Reading read(const Metrics& metrics, const store::Launch& launch, const store::Values& values, double ns,
-             std::vector<Figure> figures) {
+Reading read(const ProfileMetrics& metrics, const store::Launch& launch, const store::Values& values,
+             double ns, std::vector<Figure> figures) {
   const auto number = [&](std::string_view name) { return metrics.number(values, name); };
   const double blocks = static_cast<double>(launch.grid[0]) * launch.grid[1] * launch.grid[2];
   const bool has_grid = !wire::is_whole(launch.grid, launch.block);
@@ -90,9 +41,9 @@ Reading read(const Metrics& metrics, const store::Launch& launch, const store::V
 
 Ranking rank_profile(const View& view, const OnRanked& on_ranked) {
   const store::Report& report = view.report();
-  const Metrics metrics(report);
-  const std::vector<Figure> figures = metrics.figures(view.order().metric);
-  const statistics::SteadyStates steady = steady_states_of(view, metrics);
+  const ProfileMetrics metrics(report);
+  const std::vector<Figure> figures = figures_of(report, view.order().metric);
+  const statistics::SteadyStates steady = statistics::find_steady_states(report, unchosen_launches(view));
   const TimedLaunches timed(view);
   Ranking ranking;
   KernelTotals totals(view, figures);

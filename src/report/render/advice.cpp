@@ -135,6 +135,10 @@ void write_advice(const View& view, std::ostream& out) {
   if (findings.size() > kListed) {
     out << "  " << findings.size() - kListed << " more; -k NAME shows one kernel's, and --json all.\n";
   }
+  if (advice.autotuning_launches() > 0) {
+    out << "  Left out as autotuning: " << format_count(advice.autotuning_launches(), "launch", "launches")
+        << ". -k regex:. advises on all.\n";
+  }
   write_unchecked(advice, out);
 }
 

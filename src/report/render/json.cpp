@@ -186,7 +186,10 @@ Json advice_json(const View& view) {
   for (const auto& [id, rule] : advice.rules()) {
     if (!rule.unchecked.empty()) unchecked.push_back({{"rule", rule.name}, {"explanation", rule.unchecked}});
   }
-  return {{"kernel_ns", kernel_ns}, {"findings", findings}, {"unchecked", unchecked}};
+  return {{"kernel_ns", kernel_ns},
+          {"findings", findings},
+          {"unchecked", unchecked},
+          {"autotuning_launches", advice.autotuning_launches()}};
 }
 
 Json tallies_json(const View& view) {

@@ -7,6 +7,7 @@
 
 #include "common/base/command.h"
 #include "common/base/text.h"
+#include "common/names/xla_helpers.h"
 #include "report/store/block.h"
 
 namespace kprof::statistics {
@@ -49,15 +50,17 @@ std::string replay_command(const store::Trace& trace, const SteadyStates& steady
                            std::vector<WantedKernel> kernels, const std::string& set) {
   const store::Report& report = trace.report;
   std::erase_if(kernels, [&](const WantedKernel& one) {
-    return report.kernels.at(one.kernel).function.starts_with("nccl");
+    const names::KernelName& kernel = report.kernels.at(one.kernel);
+    return kernel.function.starts_with("nccl") ||
+           names::xla_helper_of(kernel.mangled) == names::XlaHelper::delay;
   });
   if (kernels.empty()) return "";
   // -k names functions, each with all its instantiations.
   std::set<std::string_view> functions;
-  std::vector<std::string> names;
+  std::vector<std::string> wanted_names;
   for (const WantedKernel& wanted : kernels) {
     const std::string& function = report.kernels.at(wanted.kernel).function;
-    if (functions.insert(function).second) names.push_back(function);
+    if (functions.insert(function).second) wanted_names.push_back(function);
   }
   std::map<store::Id, Places> processes;
   trace.each_launch([&](const store::GpuWork& launch) {
@@ -74,9 +77,9 @@ std::string replay_command(const store::Trace& trace, const SteadyStates& steady
   });
   auto& [process, places] =
       *std::ranges::max_element(processes, {}, [](const auto& entry) { return entry.second.within; });
-  if (is_block(report)) return block_line(set, names, places.all > kMostLaunches);
+  if (is_block(report)) return block_line(set, wanted_names, places.all > kMostLaunches);
   std::string command = "kprof" + (set.empty() ? "" : " --set " + set);
-  for (const std::string& name : names) command += " -k " + shell_word(name);
+  for (const std::string& name : wanted_names) command += " -k " + shell_word(name);
   // A tuner makes another number of launches in every run, and no step holds a kernel from outside the loop.
   if (steady.at(process).trials.empty() && places.typical.size() == kernels.size()) {
     command += skip_and_count(places, steady.at(process), kernels.front().kernel);

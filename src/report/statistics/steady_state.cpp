@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "common/base/text.h"
+#include "common/names/xla_helpers.h"
 #include "report/store/block.h"
 
 namespace kprof::statistics {
@@ -31,11 +32,15 @@ Nature nature_of(const names::KernelName& kernel) {
   const auto has_any = [&](std::initializer_list<const char*> parts) {
     return std::ranges::any_of(parts, [&](const char* part) { return contains(kernel.demangled, part); });
   };
-  if (has_any({"redzone_checker", "RedzoneAllocatorKernel", "RepeatBufferKernel", "xla_fp", "xla_int",
-               "DelayKernel"}))
-    return Nature::checks_trial;
+  if (names::xla_helper_of(kernel.mangled) != names::XlaHelper::none) return Nature::checks_trial;
   if (has_any({"FillFunctor"})) return Nature::fills;
   return has_any({"distribution_elementwise", "copy_kernel_cuda"}) ? Nature::prepares : Nature::works;
+}
+
+Natures natures_of(const store::Report& report) {
+  Natures natures;
+  for (const auto& [id, kernel] : report.kernels) natures[id] = nature_of(kernel);
+  return natures;
 }
 
 // Triton and Inductor time each build of a kernel with a cache flush before every launch. XLA checks each of
@@ -238,14 +243,19 @@ bool SteadyState::is_trial(std::int64_t moment) const {
   return next != trials.end() && next->contains(moment);
 }
 
-SteadyStates find_steady_states(const store::Report& report, const EachLaunch& each_launch) {
-  Natures natures;
-  for (const auto& [id, kernel] : report.kernels) natures[id] = nature_of(kernel);
+SteadyStates find_trials(const store::Report& report, const EachLaunch& each_launch) {
+  const Natures natures = natures_of(report);
   std::map<Id, TrialFinder> tunings;
   each_launch(
       [&](const Launched& launch) { tunings[launch.process].add(launch, natures.at(launch.kernel)); });
   SteadyStates states;
   for (const auto& [id, process] : report.processes) states[id].trials = tunings[id].trials();
+  return states;
+}
+
+SteadyStates find_steady_states(const store::Report& report, const EachLaunch& each_launch) {
+  const Natures natures = natures_of(report);
+  SteadyStates states = find_trials(report, each_launch);
   std::map<Id, LoopFinder> loops;
   each_launch([&](const Launched& launch) {
     if (!states.at(launch.process).is_trial(launch.moment))

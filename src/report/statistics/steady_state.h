@@ -35,6 +35,8 @@ struct SteadyState {
 using SteadyStates = std::map<store::Id, SteadyState>;  // of every process
 using EachLaunch = std::function<void(const std::function<void(const Launched&)>&)>;
 
+// Looks for no loop, and so goes through the launches once.
+SteadyStates find_trials(const store::Report& report, const EachLaunch& each_launch);
 // Goes through the launches three times, with memory for each kernel and step.
 SteadyStates find_steady_states(const store::Report& report, const EachLaunch& each_launch);
 
