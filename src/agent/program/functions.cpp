@@ -1,6 +1,7 @@
 #include "agent/program/functions.h"
 
 #include <array>
+#include <set>
 #include <utility>
 
 namespace kprof::agent {
@@ -78,9 +79,21 @@ Function Functions::describe(Owner context, CUfunction handle, const char* name)
   return function;
 }
 
+// A cubin is another module's if that has no other candidate.
+Functions::Cubins Functions::not_of_others(const Cubins& candidates) const {
+  if (candidates.size() == 1) return candidates;
+  std::set<Cubins::value_type> taken;
+  for (const auto& [handle, module] : modules_) {
+    if (module.candidates.size() == 1) taken.insert(module.candidates.front());
+  }
+  Cubins left = candidates;
+  std::erase_if(left, [&](const auto& cubin) { return taken.contains(cubin); });
+  return left.empty() ? candidates : left;
+}
+
 Functions::Module Functions::locate_variables(Owner context, CUmodule module, const Cubins& candidates) {
   drop_stale_variables();
-  Module found{.candidates = candidates};
+  Module found{.candidates = not_of_others(candidates)};
   bool one_is_complete = false;
   for (const auto& cubin : candidates) {
     bool complete = true;
@@ -95,7 +108,7 @@ Functions::Module Functions::locate_variables(Owner context, CUmodule module, co
         found.obstacle = "kprof could not locate its module's variable " + name;
       }
     }
-    one_is_complete = one_is_complete || complete;
+    one_is_complete = one_is_complete || (complete && std::ranges::count(found.candidates, cubin) > 0);
   }
   if (one_is_complete) found.obstacle.clear();
   return found;

@@ -72,6 +72,7 @@ class Functions {
   };
 
   Function describe(Owner context, CUfunction handle, const char* name);
+  Cubins not_of_others(const Cubins& candidates) const;
   Module locate_variables(Owner context, CUmodule module, const Cubins& candidates);
 
   const Driver& driver_;

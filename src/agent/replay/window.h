@@ -40,7 +40,8 @@ enum class HostUse : std::uint8_t {
   known,
 };
 
-// All that some work can write, apart from pinned and managed memory; nothing if that is not known.
+// All that some work can write, apart from pinned and managed memory; nothing if that is not known. Empty
+// for work that only deals with the host, and so may wait for it.
 using Written = std::optional<Range>;
 
 // What one CUDA call does on the GPU: a launch, a memset, a copy or a whole graph.
