@@ -135,8 +135,11 @@ class Autotuning(KprofTest):
 
     def test_nor_do_the_candidates_of_xla(self):
         check = "launch:_ZN15stream_executor3gpu26RedzoneAllocatorKernelImplEPhhmPj"
-        self.profile(check, "launch:candidate", check, "launch:kept")
+        steps = [check, "launch:candidate", check, "launch:kept"]
+        self.profile(*steps)
         self.assertEqual(self.advised(), ([3], 3))
+        self.assertIn("Left out as autotuning", self.kprof("app", *steps).stdout)
+        self.assertNotIn("autotuning", self.kprof("-k", "regex:.", "app", *steps).stdout)
 
     def test_a_users_own_delay_kernel_is_no_sign_of_it(self):
         self.profile("launch:_Z11DelayKernelPf", "launch:a", "launch:_Z11DelayKernelPf")

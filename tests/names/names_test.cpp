@@ -129,7 +129,7 @@ TEST(LibraryKernels, AreToldByTheirNames) {
       {Author::user,
        {"matmul", "gemm_naive", "_Z9attentionPf", "_Z16gemm_bias_fusionPf", "loop_sum",
         "_Z4mineIN2at4HalfEEvPT_", "wrapped_matmul", "wrapped_add_kernel", "_Z11wrapped_addPf",
-        "triton_softmax"}}};
+        "triton_softmax", "gemm_relu_fusion", "loop_fusion_kernel"}}};
   for (const auto& [author, own] : names) {
     for (const std::string& name : own) {
       EXPECT_EQ(author_of(name_kernel(name)), author) << name;

@@ -29,7 +29,7 @@ constexpr std::array kInductorBeginnings = {"triton_poi_", "triton_per_", "trito
 // As loop_add_fusion_3, gemm_fusion_dot, or wrapped_subtract_2 for an operation by itself. A plain
 // triton_softmax may well be a user's.
 constexpr const char* kXlaNames =
-    "(loop|input|gemm)(_.*)?_fusion.*|triton_softmax_[0-9]+|wrapped_("
+    "(loop|input)(_.*)?_fusion[_0-9]*|gemm_fusion.*|triton_softmax_[0-9]+|wrapped_("
     "abs|add|and|atan2|bitcast_convert|broadcast|cbrt|ceil|clamp|compare|complex|concatenate|convert|"
     "convolution|copy|cosine|count_leading_zeros|divide|dot|dynamic_slice|dynamic_update_slice|erf|"
     "exponential|exponential_minus_one|floor|gather|imag|iota|is_finite|log|log_plus_one|map|maximum|minimum|"
