@@ -138,6 +138,8 @@ class Autotuning(KprofTest):
         steps = [check, "launch:candidate", check, "launch:kept"]
         self.profile(*steps)
         self.assertEqual(self.advised(), ([3], 3))
+        report = self.json("report", "run.kprof")
+        self.assertEqual(report["advice"]["kernel_ns"], report["launches"][3]["metrics"]["duration"]["value"])
         self.assertIn("Left out as autotuning", self.kprof("app", *steps).stdout)
         self.assertNotIn("autotuning", self.kprof("-k", "regex:.", "app", *steps).stdout)
 

@@ -120,16 +120,17 @@ TEST(KernelFilter, AMismatchOffersWhatWasSeen) {
 TEST(LibraryKernels, AreToldByTheirNames) {
   const std::map<Author, std::vector<std::string>> names = {
       {Author::library,
-       {"nvjet_sm90_tst_64x8_64x16_2x1_v_bz_TNT", "_ZN2at6native13reduce_kernelILi512EEEvPf",
-        "_ZN5cudnn3ops6kernelEv", "_Z17gemv2T_kernel_valIiEvPf"}},
+       {"nvjet_sm90_tst_64x8_64x16_2x1_v_bz_TNT", "_ZN5cudnn3ops6kernelEv", "_Z17gemv2T_kernel_valIiEvPf"}},
+      {Author::pytorch, {"_ZN2at6native13reduce_kernelILi512EEEvPf"}},
       {Author::inductor, {"triton_poi_fused_add_0"}},
       {Author::xla,
-       {"loop_add_fusion_1", "gemm_fusion_dot", "wrapped_subtract", "wrapped_reduce_window_12",
-        "triton_softmax_1", "_ZN15stream_executor3gpu22RepeatBufferKernelImplEPcll"}},
+       {"loop_add_fusion_1", "loop_add_fusion_11_double_buffer_clone", "gemm_fusion_dot", "wrapped_subtract",
+        "wrapped_reduce_window_12", "triton_softmax_1",
+        "_ZN15stream_executor3gpu22RepeatBufferKernelImplEPcll"}},
       {Author::user,
        {"matmul", "gemm_naive", "_Z9attentionPf", "_Z16gemm_bias_fusionPf", "loop_sum",
         "_Z4mineIN2at4HalfEEvPT_", "wrapped_matmul", "wrapped_add_kernel", "_Z11wrapped_addPf",
-        "triton_softmax", "gemm_relu_fusion", "loop_fusion_kernel"}}};
+        "triton_softmax", "gemm_relu_fusion", "gemm_fusion_kernel"}}};
   for (const auto& [author, own] : names) {
     for (const std::string& name : own) {
       EXPECT_EQ(author_of(name_kernel(name)), author) << name;
@@ -145,6 +146,7 @@ TEST(XlaHelpers, AreNoKernelsOfAUserWithTheSameNames) {
            {xla + "26RedzoneAllocatorKernelImplEPhhmPj", XlaHelper::check},
            {xla + "17xla_fp_comparisonIfEEvPT_S3_fmPi", XlaHelper::check},
            {xla + "22RepeatBufferKernelImplEPcll", XlaHelper::other},
+           {"_ZN3xla3gpu20repeat_buffer_kernel18RepeatBufferKernelEPcll", XlaHelper::other},
            {"redzone_checker", XlaHelper::other},
            {"__xla_fp32_comparison", XlaHelper::other},
            {"_Z11DelayKernelPf", XlaHelper::none},

@@ -30,6 +30,7 @@ TEST(Actions, OfferACompilerOnlyForWhatItCouldReplace) {
   EXPECT_THAT(advice_for("triton_poi_fused_add_0"), is_plain);
   EXPECT_THAT(advice_for("wrapped_subtract"), is_plain);
   EXPECT_THAT(advice_for("nvjet_a", "loop_add_fusion"), is_plain);
+  EXPECT_THAT(advice_for("_ZN2at6native3addEv", "wrapped_add"), HasSubstr("torch.compile"));
 }
 
 TEST(Actions, SendAWriterToTheLines) {

@@ -18,10 +18,14 @@ constexpr std::array kBeginnings = {
     "implicit_convolve_sgemm", "precomputed_convolve_sgemm", "wgrad_alg0_engine", "dgrad_engine",
     "cask_plugin",
     // NVIDIA's others
-    "cusparse", "nccl", "cub::", "regular_fft", "vector_fft",
-    // PyTorch
-    "at::", "at_cuda_detail::", "pytorch_flash::", "fmha_cutlass", "(anonymous namespace)::softmax_warp_",
-    "(anonymous namespace)::elementwise_kernel_with_index"};
+    "cusparse", "nccl", "cub::", "regular_fft", "vector_fft"};
+
+constexpr std::array kPyTorchBeginnings = {"at::",
+                                           "at_cuda_detail::",
+                                           "pytorch_flash::",
+                                           "fmha_cutlass",
+                                           "(anonymous namespace)::softmax_warp_",
+                                           "(anonymous namespace)::elementwise_kernel_with_index"};
 
 constexpr std::array kInductorBeginnings = {"triton_poi_", "triton_per_", "triton_red_", "triton_tem_",
                                             "triton_for_"};
@@ -29,7 +33,7 @@ constexpr std::array kInductorBeginnings = {"triton_poi_", "triton_per_", "trito
 // As loop_add_fusion_3, gemm_fusion_dot, or wrapped_subtract_2 for an operation by itself. A plain
 // triton_softmax may well be a user's.
 constexpr const char* kXlaNames =
-    "(loop|input)(_.*)?_fusion[_0-9]*|gemm_fusion.*|triton_softmax_[0-9]+|wrapped_("
+    "(?!.*kernel)((loop|input)(_.*)?|gemm)_fusion.*|triton_softmax_[0-9]+|wrapped_("
     "abs|add|and|atan2|bitcast_convert|broadcast|cbrt|ceil|clamp|compare|complex|concatenate|convert|"
     "convolution|copy|cosine|count_leading_zeros|divide|dot|dynamic_slice|dynamic_update_slice|erf|"
     "exponential|exponential_minus_one|floor|gather|imag|iota|is_finite|log|log_plus_one|map|maximum|minimum|"
@@ -56,6 +60,7 @@ std::string_view without_result(const KernelName& name) {
 Author author_of(const KernelName& name) {
   const auto begins = [text = without_result(name)](const char* part) { return text.starts_with(part); };
   if (std::ranges::any_of(kBeginnings, begins)) return Author::library;
+  if (std::ranges::any_of(kPyTorchBeginnings, begins)) return Author::pytorch;
   if (std::ranges::any_of(kInductorBeginnings, begins)) return Author::inductor;
   return is_by_xla(name) ? Author::xla : Author::user;
 }

@@ -6,8 +6,8 @@
 
 namespace kprof::names {
 
-// Who wrote a kernel, going by its name. A library is one of NVIDIA's, or a framework's own kernels.
-enum class Author : std::uint8_t { user, library, inductor, xla };
+// Who wrote a kernel, going by its name. A library is one of NVIDIA's.
+enum class Author : std::uint8_t { user, library, pytorch, inductor, xla };
 
 Author author_of(const KernelName& name);
 // Whether its caller cannot edit it.

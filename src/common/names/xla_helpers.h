@@ -20,9 +20,9 @@ inline XlaHelper xla_helper_of(std::string_view mangled) {
   if (mangled.starts_with("_ZN15stream_executor3gpu")) {
     if (has("DelayKernel")) return XlaHelper::delay;
     if (compares || has("RedzoneAllocatorKernel")) return XlaHelper::check;
-    if (has("RepeatBufferKernel")) return XlaHelper::other;
   }
-  return compares || has("redzone_checker") ? XlaHelper::other : XlaHelper::none;
+  const bool fills = has("RepeatBufferKernel") && (has("15stream_executor") || has("3xla3gpu"));
+  return compares || fills || has("redzone_checker") ? XlaHelper::other : XlaHelper::none;
 }
 
 }  // namespace kprof::names

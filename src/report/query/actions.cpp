@@ -1,6 +1,7 @@
 // The things most worth doing. Each names the time that it is about, which is not what it would save.
 
 #include <algorithm>
+#include <set>
 
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -54,15 +55,18 @@ Words words_for(Bound bound, bool is_sampled) {
   return {"stays under 60% of every roof", "Its warps wait. --set full says for what, and on which line."};
 }
 
+// PyTorch's names are the surer sign.
 bool uses_xla(const store::Report& report) {
-  return std::ranges::any_of(
-      report.kernels, [](const auto& entry) { return names::author_of(entry.second) == names::Author::xla; });
+  using enum names::Author;
+  std::set<names::Author> authors;
+  for (const auto& [id, kernel] : report.kernels) authors.insert(names::author_of(kernel));
+  return authors.contains(xla) && !authors.contains(pytorch) && !authors.contains(inductor);
 }
 
 // What the caller of a kernel that it cannot edit can change.
 std::string advice_to_caller(Bound bound, const char* to_writer, names::Author author, bool is_in_xla) {
   if (bound == Bound::dram || bound == Bound::tensor_cores) return to_writer;
-  const bool is_generated = author != names::Author::library;
+  const bool is_generated = author == names::Author::inductor || author == names::Author::xla;
   const std::string whose = is_generated ? "A compiler wrote it: " : "It is a library's: ";
   if (bound == Bound::small_grid) return whose + "give it a larger batch, or join several calls into one.";
   return whose + "try another type, layout or batch size" +

@@ -14,6 +14,12 @@ const store::Section* AdviceView::section(const store::Rule& rule) const {
   return rule.selected && found != view_.sections().end() ? &*found : nullptr;
 }
 
+double AdviceView::kernel_ns() const {
+  double total = advice_.kernel_ns() + timed_.total_ns();
+  for (const auto& [launch, ns] : trials_) total -= ns;
+  return total;
+}
+
 void AdviceView::each_finding(store::Id launch,
                               const std::function<void(const store::Finding&)>& visit) const {
   advice_.each_finding(launch, [&](const store::Finding& finding) {

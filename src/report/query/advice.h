@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "report/query/timed_launches.h"
 #include "report/store/advice.h"
 
@@ -24,7 +22,8 @@ class AdviceView {
   const std::map<store::Id, store::Rule>& rules() const { return advice_.rules; }
   // The view's section that a rule belongs to; null if the rule is not shown.
   const store::Section* section(const store::Rule& rule) const;
-  double kernel_ns() const { return advice_.kernel_ns() + timed_.total_ns(); }
+  // Of the whole report, less autotuning.
+  double kernel_ns() const;
 
   void each_finding(store::Id launch, const std::function<void(const store::Finding&)>& visit) const;
   // By the time saved; then what is not worth fixing, and remarks, by the time that their launches take.
@@ -38,7 +37,7 @@ class AdviceView {
   const View& view_;
   store::Advice advice_;
   TimedLaunches timed_;
-  std::set<store::Id> trials_;
+  std::map<store::Id, double> trials_;
 };
 
 }  // namespace kprof::query

@@ -29,12 +29,14 @@ statistics::EachLaunch unchosen_launches(const View& view) {
   };
 }
 
-std::set<store::Id> trial_launches(const View& view) {
+std::map<store::Id, double> trial_launches(const View& view) {
   const store::Report& report = view.report();
   const statistics::SteadyStates states = statistics::find_trials(report, unchosen_launches(view));
-  std::set<store::Id> trials;
+  const ProfileMetrics metrics(report);
+  std::map<store::Id, double> trials;
   view.each_launch([&](const store::Launch& launch) {
-    if (states.at(report.devices.at(launch.device).process).is_trial(launch.id)) trials.insert(launch.id);
+    if (states.at(report.devices.at(launch.device).process).is_trial(launch.id))
+      trials[launch.id] = metrics.duration(report.values(launch)).value_or(0);
   });
   return trials;
 }

@@ -2,8 +2,6 @@
 
 // The steady state of a profile. If launches were chosen, by any means, the choice stands.
 
-#include <set>
-
 #include "report/query/view.h"
 #include "report/statistics/steady_state.h"
 
@@ -12,7 +10,7 @@ namespace kprof::query {
 bool has_every_launch(const View& view);
 // Each one's moment is its id. The view must outlive the result.
 statistics::EachLaunch unchosen_launches(const View& view);
-// Those that an autotuner made.
-std::set<store::Id> trial_launches(const View& view);
+// Those that an autotuner made, with their durations.
+std::map<store::Id, double> trial_launches(const View& view);
 
 }  // namespace kprof::query
