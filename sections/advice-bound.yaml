@@ -14,7 +14,7 @@ rules:
       - when: from_library && memory_throughput >= compute_throughput
         change: >-
           Only moving fewer bytes will help: a narrower type, a larger batch for the same weights, or fusing it with
-          its neighbours, as torch.compile does.
+          its neighbours, as torch.compile and jax.jit do.
         link: bandwidth
       - when: from_library
         change: Only a narrower type or fewer operations will help.
@@ -72,8 +72,8 @@ rules:
     cases:
       - when: from_library
         change: >-
-          Another type, shape or layout may get a better kernel: try contiguous tensors, channels_last, or sizes
-          that are multiples of 8.
+          Another type, shape or layout may get a better kernel: try contiguous tensors, channels_last (NHWC), or
+          sizes that are multiples of 8.
         link: parallel-libraries
       - when: constant_load >= compute_throughput - 5 && constant_load >= 70
         change: Constant loads are served one address at a time. The section pipes shows what that costs.
@@ -118,7 +118,7 @@ rules:
       - when: from_library
         change: >-
           Its caller can only change what it is given: a larger batch, sizes that are multiples of 64, a narrower
-          type, or contiguous or channels_last tensors.
+          type, or contiguous or channels_last (NHWC) tensors.
         link: parallel-libraries
       - when: busiest_load < 10
         change: >-

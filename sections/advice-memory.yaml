@@ -25,7 +25,7 @@ rules:
       - when: from_library
         change: >-
           Give it tensors that are contiguous along the dimension that it walks: keep one layout throughout, such as
-          channels_last, in place of transposed or strided views.
+          channels_last (NHWC), in place of transposed or strided views.
       - when: by_triton
         change: >-
           Let tl.arange run along the dimension of stride 1: load a two-dimensional block with 32 or more

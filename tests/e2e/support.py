@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 RECORDINGS = ROOT / "tests/recordings"
 BUILD = Path(os.environ.get("KPROF_BUILD", ROOT / "build"))
 MIB = 1 << 20
+REDZONE_CHECK = "launch:_ZN15stream_executor3gpu26RedzoneAllocatorKernelImplEPhhmPj"  # of XLA's autotuner
 
 
 def require(programs=(), modules=()):

@@ -5,7 +5,7 @@ import json
 import re
 import unittest
 
-from support import ROOT, KprofTest, by
+from support import REDZONE_CHECK, ROOT, KprofTest, by
 
 SAMPLES = ROOT / "tools/samples"
 RULES = dict(line.split() for line in (SAMPLES / "twins.txt").read_text().splitlines())
@@ -128,20 +128,32 @@ class Autotuning(KprofTest):
         ]
         self.profile(*trials, "launch:b", "shared:a:100")
         self.assertEqual(self.advised(), ([14, 15], 14))
-        note = "Left out as autotuning: 14 launches. -k regex:. advises on all."
+        note = "Left out of the advice as autotuning: 14 launches. -k regex:. advises on all."
         self.assertIn(note, self.kprof("report", "run.kprof").stdout)
         self.assertEqual(self.advised("-k", "regex:."), (list(range(16)), 0))
         self.assertNotIn("autotuning", self.kprof("report", "run.kprof", "-k", "regex:.").stdout)
 
     def test_nor_do_the_candidates_of_xla(self):
-        check = "launch:_ZN15stream_executor3gpu26RedzoneAllocatorKernelImplEPhhmPj"
-        steps = [check, "launch:candidate", check, "launch:kept"]
+        steps = [REDZONE_CHECK, "launch:candidate", REDZONE_CHECK, "launch:kept"]
         self.profile(*steps)
         self.assertEqual(self.advised(), ([3], 3))
         report = self.json("report", "run.kprof")
         self.assertEqual(report["advice"]["kernel_ns"], report["launches"][3]["metrics"]["duration"]["value"])
-        self.assertIn("Left out as autotuning", self.kprof("app", *steps).stdout)
+        self.assertIn("Left out of the advice as autotuning", self.kprof("app", *steps).stdout)
         self.assertNotIn("autotuning", self.kprof("-k", "regex:.", "app", *steps).stdout)
+
+    def test_diagnostics_and_sarif_say_so_too(self):
+        self.profile(REDZONE_CHECK, "launch:candidate", REDZONE_CHECK, "launch:kept")
+        note = "Left out of the advice as autotuning: 3 launches. -k regex:. advises on all."
+        review = ("report", "run.kprof", "--diagnostics", "--sarif", "out.sarif")
+        self.assertIn(f"kprof: note: {note} [autotuning]\n", self.kprof(*review).stdout)
+        (run,) = json.loads((self.folder / "out.sarif").read_text())["runs"]
+        notifications = [{"level": "note", "message": {"text": note}}]
+        self.assertEqual(
+            run["invocations"], [{"executionSuccessful": True, "toolExecutionNotifications": notifications}]
+        )
+        self.assertNotIn("autotuning", self.kprof(*review, "-f", "-k", "regex:.").stdout)
+        self.assertNotIn("invocations", (self.folder / "out.sarif").read_text())
 
     def test_a_users_own_delay_kernel_is_no_sign_of_it(self):
         self.profile("launch:_Z11DelayKernelPf", "launch:a", "launch:_Z11DelayKernelPf")

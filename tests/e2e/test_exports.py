@@ -7,7 +7,7 @@ import sys
 import unittest
 from contextlib import closing
 
-from support import RECORDINGS, ROOT, KprofTest, require
+from support import RECORDINGS, REDZONE_CHECK, ROOT, KprofTest, require
 
 require(modules=["openpyxl", "pandas"])
 
@@ -53,6 +53,13 @@ class Exports(KprofTest):
             for words in (["report", path], ["diff", RELEASED, path], ["merge", "-o", "all", path]):
                 self.assertRegex(self.kprof(*words, status=2).stderr.replace(str(path), ""), cause)
             self.assertEqual(path.read_bytes(), before)
+
+    def test_a_workbook_says_that_its_advice_leaves_out_autotuning(self):
+        self.fake_gpu()
+        sheets = self.workbook("app", REDZONE_CHECK, "launch:candidate", REDZONE_CHECK, "launch:kept")
+        self.assertEqual({row[0].value for row in sheets["advice"][1:]}, {"kept"})
+        texts = {code.value: text.value for _, code, text, _ in sheets["messages"]}
+        self.assertEqual(texts["autotuning"], "Left out of the advice as autotuning: 3 launches.")
 
     def test_a_workbook_has_a_sheet_of_numbers_for_each_section(self):
         name = self.recorded("demo")

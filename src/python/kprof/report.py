@@ -48,7 +48,7 @@ class Report:
 
     @cached_property
     def advice(self) -> tuple[Advice, ...]:
-        """What to change, in the order in which kprof prints it."""
+        """What to change, in the order in which kprof prints it. An autotuner's launches get none."""
         return _read.advice(self._first_page)
 
     @cached_property

@@ -111,6 +111,13 @@ std::string describe(const store::Finding& finding) {
   return finding.link.empty() ? text : text + " See " + finding.link;
 }
 
+std::optional<store::Message> autotuning_note(const AdviceView& advice) {
+  if (advice.autotuning_launches() == 0) return std::nullopt;
+  const std::string count = format_count(advice.autotuning_launches(), "launch", "launches");
+  return store::Message{store::Severity::note, "autotuning",
+                        "Left out of the advice as autotuning: " + count + ".", "-k regex:. advises on all."};
+}
+
 void write_advice(const View& view, std::ostream& out) {
   const AdviceView advice(view);
   const auto is_shown = [&](const auto& entry) { return advice.section(entry.second) != nullptr; };
@@ -135,10 +142,7 @@ void write_advice(const View& view, std::ostream& out) {
   if (findings.size() > kListed) {
     out << "  " << findings.size() - kListed << " more; -k NAME shows one kernel's, and --json all.\n";
   }
-  if (advice.autotuning_launches() > 0) {
-    out << "  Left out as autotuning: " << format_count(advice.autotuning_launches(), "launch", "launches")
-        << ". -k regex:. advises on all.\n";
-  }
+  if (const auto note = autotuning_note(advice)) out << "  " << note->text << ' ' << note->way_out << '\n';
   write_unchecked(advice, out);
 }
 

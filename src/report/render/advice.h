@@ -20,6 +20,9 @@ std::string describe_gain(const RankedFinding& finding);
 // The evidence, the change, the line and the link as one paragraph.
 std::string describe(const store::Finding& finding);
 
+// Says how many launches the ranked findings leave out, if any.
+std::optional<store::Message> autotuning_note(const AdviceView& advice);
+
 // For a terminal: the most valuable findings in full, then a line each. Nothing if no rule was selected.
 void write_advice(const View& view, std::ostream& out);
 

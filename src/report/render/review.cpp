@@ -86,6 +86,12 @@ Json location_of(const names::KernelName& kernel, const Place& place) {
   return location;
 }
 
+Json invocation_with(const store::Message& note) {
+  const Json notification = {{"level", name_of(note.severity)},
+                             {"message", {{"text", sarif_text(note.text + " " + note.way_out)}}}};
+  return {{"executionSuccessful", true}, {"toolExecutionNotifications", Json::array({notification})}};
+}
+
 }  // namespace
 
 void write_diagnostics(const View& view, std::ostream& out) {
@@ -96,6 +102,8 @@ void write_diagnostics(const View& view, std::ostream& out) {
                      message_of(view, advice, finding) + " [" + advice.rule(finding.total).name + "]")
         << '\n';
   }
+  if (const auto note = autotuning_note(advice))
+    out << "kprof: note: " << note->text << ' ' << note->way_out << " [" << note->code << "]\n";
 }
 
 void write_sarif(const View& view, std::ostream& out) {
@@ -120,9 +128,11 @@ void write_sarif(const View& view, std::ostream& out) {
          {"properties", {{"savedNanoseconds", finding.total.saved_ns.value_or(0)}}}});
   }
   const Json driver = {{"name", "kprof"}, {"version", view.report().run.kprof_version}, {"rules", rules}};
+  Json run = {{"tool", {{"driver", driver}}}, {"results", results}};
+  if (const auto note = autotuning_note(advice)) run["invocations"].push_back(invocation_with(*note));
   const Json log = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                     {"version", "2.1.0"},
-                    {"runs", Json::array({{{"tool", {{"driver", driver}}}, {"results", results}}})}};
+                    {"runs", Json::array({run})}};
   out << dump(log, 1) << '\n';
 }
 

@@ -167,8 +167,7 @@ void add_section(const View& view, const store::Section& section, Workbook& book
   });
 }
 
-void add_advice(const View& view, Workbook& book) {
-  const AdviceView advice(view);
+void add_advice(const View& view, const AdviceView& advice, Workbook& book) {
   book.begin_sheet("advice", {"Kernel", "Rule", "Launches", "Their time (ns)", "Could save (ns)", "File",
                               "Line", "Evidence", "Change", "Link"});
   for (const auto& [kernel, launches, total, timed] : advice.ranked()) {
@@ -180,19 +179,19 @@ void add_advice(const View& view, Workbook& book) {
   }
 }
 
-void add_messages(const View& view, Workbook& book) {
+void add_messages(const std::vector<store::Message>& messages, Workbook& book) {
   book.begin_sheet("messages", {"Severity", "Code", "Text", "Way out"});
-  for (const auto& [severity, code, text, way_out] : view.messages) {
+  for (const auto& [severity, code, text, way_out] : messages) {
     std::string one_line = way_out;
     std::ranges::replace(one_line, '\n', ' ');
     book.add({name_of(severity), code, text, one_line});
   }
 }
 
-void add_profile(const View& view, Workbook& book) {
+void add_profile(const View& view, const AdviceView& advice, Workbook& book) {
   Reasons missing;
   for (const store::Section& section : view.sections()) add_section(view, section, book, missing);
-  add_advice(view, book);
+  add_advice(view, advice, book);
   book.begin_sheet("legend", {"Section", "Label", "Name", "Unit", "Meaning", "Why cells are empty"});
   for (const store::Section& section : view.sections()) {
     for (const store::Row& row : section.rows) {
@@ -220,8 +219,13 @@ void add_trace(const TraceView& view, Workbook& book) {
 void write_workbook(const View& view, const std::string& path) {
   Workbook book(path);
   if (view.trace() != nullptr) add_trace(*view.trace(), book);
-  if (view.has_profile()) add_profile(view, book);
-  add_messages(view, book);
+  std::vector<store::Message> messages = view.messages;
+  if (view.has_profile()) {
+    const AdviceView advice(view);
+    add_profile(view, advice, book);
+    if (const auto note = autotuning_note(advice)) messages.push_back(*note);
+  }
+  add_messages(messages, book);
   book.close();
 }
 
