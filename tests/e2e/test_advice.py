@@ -133,6 +133,16 @@ class Autotuning(KprofTest):
         self.assertEqual(self.advised("-k", "regex:."), (list(range(16)), 0))
         self.assertNotIn("autotuning", self.kprof("report", "run.kprof", "-k", "regex:.").stdout)
 
+    def test_a_real_profile_of_triton_has_no_advice_on_the_build_that_lost(self):
+        name = self.recorded("tuned-triton")
+        report = self.json("report", name)
+        lost = {launch["id"] for launch in report["launches"] if launch["block"][0] == 32}
+        advised = {launch for finding in report["advice"]["findings"] for launch in finding["launches"]}
+        # The program's own are the first launch, which draws its input, and its three steps.
+        self.assertEqual((advised, report["advice"]["autotuning_launches"]), ({0, 58, 59, 60}, 57))
+        first = self.json("report", name, "-k", "regex:.")["advice"]["findings"][0]
+        self.assertEqual((set(first["launches"]), len(lost)), (lost, 8))
+
     def test_nor_do_the_candidates_of_xla(self):
         steps = [REDZONE_CHECK, "launch:candidate", REDZONE_CHECK, "launch:kept"]
         self.profile(*steps)

@@ -82,6 +82,21 @@ class Advice(OnHopper):
             self.expect_equal(place, ("twins.cuh", line), f"the line blamed in {pair}_faulty")
 
 
+class AdviceAfterTuning(GpuTest):
+    stage = Stage.QUIET
+    needs_modules = ("torch", "triton")
+
+    def test_only_the_programs_own_launches_get_any(self):
+        run = self.profile([], self.command("with_brief_tuning.py"))
+        self.assertTrue(self.expect_exit(run), run.said())
+        launches = [launch["id"] for launch in run.launches]
+        own = {launches[0], *launches[-3:]}
+        advice = run.report["advice"]
+        advised = {launch for finding in advice["findings"] for launch in finding["launches"]}
+        self.expect(advised <= own, f"the launches {advised} have advice, and the program's own are {own}")
+        self.expect_equal(advice["autotuning_launches"], len(launches) - len(own), "launches left out")
+
+
 class Corpus(OnHopper):
     """Only the half that was tuned on is held to the targets; the other's recordings are kept."""
 
