@@ -172,7 +172,10 @@ void Agent::watch_windows() {
     if (!locked) continue;
     if (session_.has_finished()) return;
     guarded([&] {
-      if (watch % kWatchesForWindows == 0) session_.close_overdue_windows();
+      if (watch % kWatchesForWindows == 0) {
+        session_.close_overdue_windows();
+        session_.open_counters_early();
+      }
       session_.release_overdue_counters();
     });
   }

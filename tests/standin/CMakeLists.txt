@@ -49,9 +49,13 @@ kprof_configure(script)
 target_link_libraries(script PRIVATE standin_driver ${CMAKE_DL_LIBS})
 # With no run path, it finds the machine's driver unless LD_LIBRARY_PATH names the stand-in.
 set_target_properties(script PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder} ENABLE_EXPORTS ON SKIP_BUILD_RPATH ON)
-install(TARGETS script DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
+add_library(slow_plugin MODULE slow_plugin.cpp)
+kprof_configure(slow_plugin)
+target_link_libraries(slow_plugin PRIVATE standin_driver)
+set_target_properties(slow_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder} SKIP_BUILD_RPATH ON)
+install(TARGETS script slow_plugin DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 install(FILES ${folder}/script.cubin ${folder}/loaded.cubin DESTINATION libexec/kprof COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 
-add_custom_target(standin DEPENDS script shallow_dlopen standin_cupti standin_guest standin_nvml standin_twins kprof-agent kprof-shim kprof-osrt kprof-vendors)
+add_custom_target(standin DEPENDS script slow_plugin shallow_dlopen standin_cupti standin_guest standin_nvml standin_twins kprof-agent kprof-shim kprof-osrt kprof-vendors)
 
 kprof_python_tests(standin IMPORTS tests/e2e tests/gpu tools PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800)

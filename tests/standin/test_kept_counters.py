@@ -5,9 +5,9 @@ import unittest
 
 from standin import SCRIPT, StandInTest
 from suite.hidden_pointers import PINNED
+from suite.openings import MANY, OPENINGS, START
 from suite.scripts import BALLAST, BLOCKS, Script, outcomes
 
-START = "new:d:device"
 APIS = ("profiling", "range")
 
 
@@ -33,14 +33,55 @@ class KeptCounters(StandInTest):
                 self.assertEqual(self.sessions(f"{START} mix:d close mix:d {end}", options), (1, 1))
 
     def test_a_much_larger_window_opens_them_again(self):
-        steps = f"{START} mix:d close {'mix:d ' * 40} close mix:d"
+        steps = f"{START} mix:d close {MANY} close mix:d"
         self.assertEqual(self.sessions(steps), (2, 2))
 
     def test_an_audit_opens_them_for_its_window_too(self):
         self.system(logs_sessions=1)
-        process, report = self.profile([], f"{START} {BALLAST} {'mix:d ' * 40}")
-        self.assertEqual(outcomes(report), ["window"] * 40)
-        self.assertEqual(process.errors.count("session begin"), 1)
+        for end, options in (("", []), ("stop", []), ("exit:0", []), ("", ["-c", "40"])):
+            with self.subTest(end=end, options=options):
+                process, report = self.profile(options, f"{START} {BALLAST} {MANY} {end}")
+                self.assertEqual(outcomes(report), ["window"] * 40)
+                self.assertEqual(process.errors.count("session begin"), 1)
+
+    def test_the_batches_of_a_last_graph_share_one_opening(self):
+        steps = f"{START} capture {'mix:d ' * 6} instantiate graph"
+        self.assertEqual(self.sessions(steps, "--window 2 -c 6"), (1, 1))
+
+    def test_every_script_that_the_gpu_runs_too(self):
+        for api in APIS:
+            self.environment["KPROF_COUNTER_API"] = api
+            for name, script in OPENINGS.items():
+                with self.subTest(f"{name}, {api}"):
+                    self.check(script)
+
+    def openings_before_any_replay(self, steps, options=""):
+        self.system(logs_sessions=1)
+        process, report = self.profile(["--metrics", BLOCKS, *options.split()], f"{START} {steps} signal:9")
+        self.assertFalse([launch for launch in report["launches"] if launch["method"]])
+        return process.errors.count("session begin")
+
+    def test_a_pause_in_a_large_first_window_opens_them(self):
+        self.assertEqual(self.openings_before_any_replay(f"{MANY} sync sleep:1200"), 1)
+
+    def test_but_not_in_a_small_one_nor_beside_kernels_that_would_close_them(self):
+        self.assertEqual(self.openings_before_any_replay("mix:d mix:d sync sleep:1200"), 0)
+        self.assertEqual(self.openings_before_any_replay(f"stir:d {MANY} sync sleep:1200", "-k mix"), 0)
+
+    def test_an_early_opening_serves_a_full_window_however_long_that_takes(self):
+        steps = f"{START} {MANY} {'sync sleep:1000 mix:d ' * 3} {MANY * 3}"
+        self.assertEqual(self.sessions(steps), (1, 1))
+
+    def test_an_early_opening_goes_to_another_process_that_asks(self):
+        self.system(identity=os.getpid(), logs_sessions=1)
+        steps = f"{START} {MANY} {'sleep:1000 mix:d ' * 8} signal:9".split()
+        slow = self.start(self.program, "--metrics", BLOCKS, "--log-file", "slow", SCRIPT, *steps)
+        self.assertIn("session begin", slow.stderr.readline())
+        _, report = self.profile(["--metrics", BLOCKS], f"{START} mix:d")
+        # Its window never closes, so nothing else would end its session.
+        self.assertEqual((outcomes(report), slow.stderr.readline()), (["alone"], "session end\n"))
+        slow.terminate()
+        slow.communicate()
 
     def test_they_close_when_unused(self):
         self.assertEqual(self.sessions(f"{START} mix:d close sleep:4000 signal:9"), (1, 1))

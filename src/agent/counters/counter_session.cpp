@@ -35,7 +35,7 @@ void CounterSession::open(CounterRequest request, bool is_for_several) {
     buffer_.resize(image_size_);
   }
   const auto timer = tools_.phases.time(Phases::open_counters);
-  if (is_new) clear(request.config, image());
+  if (is_new) clear(request.config, room_, image());
   begin(request, image());
 }
 
@@ -43,10 +43,11 @@ bool CounterSession::serve_next(const CounterRequest& request) {
   if (request.pass || request.ranges.is_pushed != pushes_ || request.room() > room_) return false;
   const AgentThreadName name;
   const auto timer = tools_.phases.time(Phases::open_counters);
-  const std::size_t size = image_size(request.config, room_);
-  if (size > buffer_.size() || (size > kSpareBytes && room_ > kLeastFilled * request.room())) return false;
+  const std::uint32_t ranges = takes_smaller_images() ? request.room() : room_;
+  const std::size_t size = image_size(request.config, ranges);
+  if (size > buffer_.size() || (size > kSpareBytes && ranges > kLeastFilled * request.room())) return false;
   image_size_ = size;
-  clear(request.config, image());
+  clear(request.config, ranges, image());
   return begin_again(request, image());
 }
 

@@ -68,8 +68,11 @@ class CounterSession : public Collection {
   static constexpr const char* kOpening = "opening the counters";
 
   virtual std::size_t image_size(const wire::CounterConfig& config, std::uint32_t ranges) = 0;
-  // Makes `image` an empty one of room() ranges. Its size was the latest to be asked for.
-  virtual void clear(const wire::CounterConfig& config, std::span<std::uint8_t> image) = 0;
+  // Makes `image` an empty one. Its size was the latest to be asked for.
+  virtual void clear(const wire::CounterConfig& config, std::uint32_t ranges,
+                     std::span<std::uint8_t> image) = 0;
+  // Whether a later request's image may have fewer than room() ranges.
+  virtual bool takes_smaller_images() const = 0;
   // CUPTI knows the address of `image` from here on.
   virtual void begin(const CounterRequest& request, std::span<std::uint8_t> image) = 0;
   // As serve_next, with the image already cleared.

@@ -12,8 +12,8 @@ constexpr int kLastProfilingMajor = 12;
 }  // namespace
 
 CuptiCounters::CuptiCounters(const CounterTools& tools, const wire::Plan& plan, Auditor auditor,
-                             std::function<bool()> may_keep)
-    : tools_(tools), plan_(plan), auditor_(std::move(auditor)), kept_(std::move(may_keep)) {}
+                             std::function<Keeping()> keeping)
+    : tools_(tools), plan_(plan), auditor_(std::move(auditor)), kept_(std::move(keeping)) {}
 
 void CuptiCounters::follow_plan(wire::CounterApi wanted) {
   close_kept();
@@ -43,6 +43,13 @@ std::unique_ptr<Collection> CuptiCounters::open(CounterRequest request, const wi
 
 std::unique_ptr<Collection> CuptiCounters::collect(std::uint32_t config, const Ranges& ranges) {
   return open({plan_.configs.at(config), ranges});
+}
+
+void CuptiCounters::open_early(std::size_t launches) {
+  // Otherwise only a replay shows how many ranges the launches take.
+  if (!can_pause() || !CounterLock(tools_.device.identity, std::chrono::milliseconds(0)).held()) return;
+  most_ranges();  // which cannot be found beside a session
+  kept_.open_early(*api_, {plan_.configs.front(), Ranges::in_a_row(launches)});
 }
 
 bool CuptiCounters::can_audit() {

@@ -13,9 +13,8 @@ struct Auditor {
 // The counters of a device's plan and of its audits, in one context.
 class CuptiCounters : public Counters {
  public:
-  // `may_keep` is as for KeptSession.
   CuptiCounters(const CounterTools& tools, const wire::Plan& plan, Auditor auditor,
-                std::function<bool()> may_keep);
+                std::function<Keeping()> keeping);
 
   // Call before any other function, and again whenever the plan has changed.
   void follow_plan(wire::CounterApi wanted);
@@ -27,6 +26,8 @@ class CuptiCounters : public Counters {
   bool can_audit() override;
   std::vector<wire::Traffic> audit(std::uint32_t config, const Ranges& kernels,
                                    const std::function<void(Passes&)>& run) override;
+  // For a window of so many launches, unless another kprof process has the counters. The GPU must be idle.
+  void open_early(std::size_t launches);
   void close_kept() override { kept_.release(); }
   const KeptSession& kept() const { return kept_; }
 

@@ -25,7 +25,8 @@ class KeptSession::Loan : public Collection {
   bool end_pass() override { return session_->end_pass(); }
 
   wire::Bytes take_image() override {
-    if (!owner_.may_keep_() || owner_.has_had_its_turn(*session_)) return session_->take_image();
+    if (owner_.keeping_() == Keeping::not_at_all || owner_.has_had_its_turn(*session_))
+      return session_->take_image();
     wire::Bytes image = session_->copy_image();
     owner_.session_ = std::move(session_);
     owner_.last_used_ = Clock::now();
@@ -42,12 +43,10 @@ std::unique_ptr<Collection> KeptSession::collect(const CounterApi& api, CounterR
   std::unique_ptr<CounterSession> session = std::move(session_);
   const auto open_for = [&](CounterRequest first) {
     session.reset();
-    session = api.new_session();
-    session->open(std::move(first), may_keep_());
-    opened_ = Clock::now();
+    session = open(api, std::move(first));
   };
   bool is_ready = session != nullptr && session->serve_next(request);
-  if (!is_ready && next != nullptr && may_keep_()) {
+  if (!is_ready && next != nullptr && keeping_() != Keeping::not_at_all) {
     open_for({*next, request.ranges});
     is_ready = session->serve_next(request);
   }
@@ -55,14 +54,27 @@ std::unique_ptr<Collection> KeptSession::collect(const CounterApi& api, CounterR
   return std::make_unique<Loan>(*this, std::move(session));
 }
 
+void KeptSession::open_early(const CounterApi& api, CounterRequest request) {
+  release();
+  session_ = open(api, std::move(request));
+  last_used_ = opened_;
+}
+
+std::unique_ptr<CounterSession> KeptSession::open(const CounterApi& api, CounterRequest request) {
+  std::unique_ptr<CounterSession> session = api.new_session();
+  session->open(std::move(request), keeping_() == Keeping::between_windows);
+  opened_ = Clock::now();
+  return session;
+}
+
 bool KeptSession::has_had_its_turn(const CounterSession& session) const {
   return Clock::now() - opened_ > kLongestTurn && session.is_wanted_elsewhere();
 }
 
-bool KeptSession::is_overdue() const {
+bool KeptSession::is_overdue(bool is_awaited) const {
   if (!is_kept()) return false;
   const Clock::duration unused = Clock::now() - last_used_;
-  return !may_keep_() || unused > kLongestUnused ||
+  return keeping_() != Keeping::between_windows || (unused > kLongestUnused && !is_awaited) ||
          (unused > kLongestUnusedIfWanted && session_->is_wanted_elsewhere());
 }
 

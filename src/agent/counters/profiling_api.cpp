@@ -103,8 +103,11 @@ class Session : public CounterSession {
     return size_of_image(tools(), config, ranges);
   }
 
-  void clear(const wire::CounterConfig& config, std::span<std::uint8_t> image) override {
-    const auto options = options_for(config, room());
+  bool takes_smaller_images() const override { return true; }
+
+  void clear(const wire::CounterConfig& config, std::uint32_t ranges,
+             std::span<std::uint8_t> image) override {
+    const auto options = options_for(config, ranges);
     tools().call(cupti_.cuptiProfilerCounterDataImageInitialize,
                  KPROF_SIZED(CUpti_Profiler_CounterDataImage_Initialize_Params,
                              .sizeofCounterDataImageOptions = options.structSize, .pOptions = &options,

@@ -78,7 +78,10 @@ class Session : public CounterSession {
     started_ = std::chrono::steady_clock::now();
   }
 
-  void clear(const wire::CounterConfig& /*config*/, std::span<std::uint8_t> image) override {
+  bool takes_smaller_images() const override { return false; }
+
+  void clear(const wire::CounterConfig& /*config*/, std::uint32_t /*ranges*/,
+             std::span<std::uint8_t> image) override {
     tools().call(
         tools().cupti.cuptiRangeProfilerCounterDataImageInitialize,
         KPROF_SIZED(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, .pRangeProfilerObject = object_,

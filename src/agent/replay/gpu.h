@@ -3,6 +3,7 @@
 // The edge of the window logic: everything it needs from a GPU, its counters and the process around it.
 
 #include <memory>
+#include <numeric>
 
 #include "agent/memory/gpu_memory.h"
 #include "agent/replay/window.h"
@@ -84,6 +85,12 @@ class Collection : public Passes {
 struct Ranges {
   std::vector<std::uint32_t> places;  // of each launch among the ranges, which end with the last
   bool is_pushed = false;             // one range, around whatever runs
+
+  static Ranges in_a_row(std::size_t launches, bool is_pushed = false) {
+    Ranges ranges{std::vector<std::uint32_t>(launches), is_pushed};
+    std::iota(ranges.places.begin(), ranges.places.end(), 0);
+    return ranges;
+  }
 
   std::size_t count() const { return places.back() + 1; }
   // As wire::Counters::ranges.

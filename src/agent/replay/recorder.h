@@ -62,7 +62,9 @@ class Recorder {
   bool release_memory();
 
   bool is_open() const { return has_window() || backlog_; }
-  bool is_full() const { return launches_ >= options_.replay.launches_per_pass; }
+  std::size_t launches() const { return launches_; }
+  std::size_t most_launches() const { return options_.replay.launches_per_pass; }
+  bool is_full() const { return launches() >= most_launches(); }
   bool is_growing() const { return segment_ == LastSegment::growing; }
   const BlockStore& store() const { return store_; }
   // Whether a replay is safest while the application's threads sleep.

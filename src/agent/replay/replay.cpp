@@ -1,6 +1,5 @@
 #include "agent/replay/replay.h"
 
-#include <numeric>
 #include <utility>
 
 #include "common/base/scope_exit.h"
@@ -218,8 +217,7 @@ void Replayer::drop_work_that_fails_audit(Window& window) {
 
 Ranges Replayer::find_ranges(const Window& window, std::size_t launches,
                              const std::function<void(Passes&)>& run_one) {
-  Ranges ranges{std::vector<std::uint32_t>(launches), is_whole(window)};
-  std::iota(ranges.places.begin(), ranges.places.end(), 0);
+  Ranges ranges = Ranges::in_a_row(launches, is_whole(window));
   if (counters_.can_pause() || ranges.is_pushed) return ranges;
   Places places([this] { return Places::Issued{kernels_ + gpu_.own_kernels(), moves_}; });
   only_counts_kernels_ = true;

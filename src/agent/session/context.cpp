@@ -23,7 +23,7 @@ Context::Context(const Shared& shared, CUcontext cuda_handle, const Device& its_
       gpu(shared.driver, helpers, shared.progress, shared.gate, shared.phases, handle, device.description,
           shared.settings, shared.pause_timing),
       counters({shared.cupti, handle, device.description, shared.phases}, device.plan, shared.auditor,
-               shared.may_keep_counters),
+               shared.keeping),
       instruments(
           {shared.driver, shared.cupti, handle, device.description, helpers, shared.phases, shared.cubins},
           shared.report),

@@ -35,7 +35,7 @@ struct Shared {
   Auditor auditor;
   std::function<Guard()> pause_timing;
   std::function<void()> on_window_closed;
-  std::function<bool()> may_keep_counters;
+  std::function<Keeping()> keeping;
 };
 
 // The agent's state for one CUDA context, which must be current for every call unless said otherwise.

@@ -1,19 +1,34 @@
-// When the counters may stay open between windows, and their going back to other processes.
+// When the counters may be open while the program runs, and their going back to other processes.
 
 #include "agent/session/session.h"
 
 namespace kprof::agent {
 
 // Not beside CUPTI's other collectors, nor with state that the session might not follow.
-bool Session::allows_kept_counters() const {
-  if (contexts_.size() != 1 || is_making_way_) return false;
+Keeping Session::keeping() const {
+  if (contexts_.size() != 1 || is_making_way_) return Keeping::not_at_all;
   const Context& only = contexts_.begin()->second;
-  return !settings.source && !settings.application_replay && durations_ == nullptr &&
-         !program.has_green_contexts && !only.has_hidden_state() && !only.gpu.host_access().locks_managed;
+  if (settings.source || settings.application_replay || durations_ != nullptr || program.has_green_contexts ||
+      only.has_hidden_state() || only.gpu.host_access().locks_managed) {
+    return Keeping::not_at_all;
+  }
+  const bool may_select_more = !finished_ && selector.is_on() && !selector.is_exhausted();
+  return may_select_more ? Keeping::between_windows : Keeping::within_window;
 }
 
-bool Session::may_keep_counters() const {
-  return allows_kept_counters() && !finished_ && selector.is_on() && !selector.is_exhausted();
+// The cost grows with the launches that they have room for, so a small window is better off waiting.
+void Session::open_counters_early() try {
+  constexpr std::size_t kLeastLaunches = 32;
+  constexpr std::chrono::milliseconds kLeastPause{100};
+  if (!may_open_early_ || has_replayed_ || keeping() != Keeping::between_windows) return;
+  Context& only = contexts_.begin()->second;
+  if (only.recorder->launches() < kLeastLaunches || Clock::now() - last_recorded_ < kLeastPause) return;
+  if (!wait_idle(Patience::glance)) return;
+  may_open_early_ = false;
+  const CurrentContext current(driver, only.handle);
+  only.counters.open_early(std::min<std::uint64_t>(only.recorder->most_launches(), settings.launch_count));
+} catch (...) {
+  current_refusal();  // the window's end meets it again
 }
 
 void Session::release_counters(Patience patience) {
@@ -40,7 +55,11 @@ bool Session::try_release_counters(Context& context, Patience patience) try {
 }
 
 void Session::release_overdue_counters() {
-  const auto is_overdue = [](const auto& entry) { return entry.second.counters.kept().is_overdue(); };
+  // A deferred window may stay open for good.
+  const bool is_awaited = has_open_window() && !has_deferred_windows_;
+  const auto is_overdue = [&](const auto& entry) {
+    return entry.second.counters.kept().is_overdue(is_awaited);
+  };
   if (std::ranges::any_of(contexts_, is_overdue)) release_counters(Patience::glance);
 }
 

@@ -50,15 +50,20 @@ Session::Session(const Driver& cuda_driver, const Cupti& cupti_library, Link& kp
               {[this](const wire::AuditQuery& query) { return ask<wire::Plan>(query); },
                [this](wire::Audit audit) { return ask<wire::AuditResult>(std::move(audit)); }},
               [this] { return make_way_for_replay(); },
-              [this] { release_held_frees(); },
-              [this] { return may_keep_counters(); }} {}
+              [this] { after_window(); },
+              [this] { return keeping(); }} {}
 
 Guard Session::make_way_for_replay() {
-  if (!allows_kept_counters()) release_counters(Patience::limit);
+  if (keeping() == Keeping::not_at_all) release_counters(Patience::limit);
   if (!std::exchange(has_replayed_, true) && !samples_code()) {
     for (auto& [handle, context] : contexts_) context.instruments.stop_watching();
   }
   return durations_ != nullptr ? durations_->pause() : nullptr;
+}
+
+void Session::after_window() {
+  release_held_frees();
+  if (keeping() != Keeping::between_windows) release_counters(Patience::limit);
 }
 
 // A later block can sample only code that the sampler has seen before the first replay.
@@ -294,6 +299,7 @@ After Session::pass_errand(const Target& target, Errand errand) {
 
 After Session::pass_unbounded(const Target& target, Written written) {
   announce_unrecorded(target, written);
+  may_open_early_ = false;
   release_counters(Patience::glance);
   return mark_progress(target);
 }

@@ -110,8 +110,9 @@ class Session {
 
   // Closes counters that were kept open, unless the GPU stays busy.
   void release_counters(Patience patience);
-  // From the agent's own thread.
+  // Both from the agent's own thread. The second uses a pause in a first window that is growing large.
   void release_overdue_counters();
+  void open_counters_early();
 
   // Called before the application allocates up to `bytes` of device memory.
   void make_room(std::uint64_t bytes);
@@ -187,11 +188,11 @@ class Session {
   bool samples_code() const { return settings.source && !settings.application_replay; }
   bool watches_code(const Context& context) const;
   void show_code_to_sampler(CUcontext handle);
-  bool allows_kept_counters() const;
-  bool may_keep_counters() const;
+  Keeping keeping() const;
   bool try_release_counters(Context& context, Patience patience);
   bool may_copy_ahead(const Target& target) const;
   Guard make_way_for_replay();
+  void after_window();
   void start_timing();
   void flush_durations();
   template <class Action>
@@ -215,6 +216,7 @@ class Session {
   bool finished_ = false;
   bool has_shown_code_ = false;
   bool has_replayed_ = false;
+  bool may_open_early_ = !serves_blocks;  // until work runs that would close the counters
   bool is_making_way_ = false;
   bool was_short_of_room_ = false;  // at the latest make_room()
   std::atomic<pid_t> range_thread_ = 0;

@@ -119,6 +119,8 @@ def random_script(seed, length=40):
     helper = chance.choice(("", "", "", "thread:parked", "thread:running"))
     ballast = chance.choice(("", "", "", "", BALLAST))
     steps = [helper, ballast]
+    if seed % 10 == 6:  # the counters open early
+        steps += ["new:early:device", *["mix:early"] * 32, "sleep:350"]
     for number in range(lanes):
         lane = _Lane(chance, ("device", "pool", "mapping", *shared), SEEN_ROUTES + HIDDEN_ROUTES * hides)
         for _ in range(length // lanes):

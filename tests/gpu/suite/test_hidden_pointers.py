@@ -7,6 +7,7 @@ from suite.autotuning import TUNING
 from suite.harness import GpuTest, Stage
 from suite.held_streams import HELD
 from suite.hidden_pointers import ASLEEP, BUSY, PINNED
+from suite.openings import OPENINGS
 from suite.random_scripts import random_script
 from suite.scripts import Script
 from suite.units import FREES, WHOLES
@@ -51,6 +52,11 @@ class Wholes(ScriptTest, scripts=WHOLES):
 
 class Frees(ScriptTest, scripts=FREES):
     pass
+
+
+class Openings(ScriptTest, scripts=OPENINGS):
+    # The counters open early only if no other process has them.
+    stage = Stage.ALONE
 
 
 class HeldStreams(ScriptTest, scripts=HELD):

@@ -31,7 +31,8 @@ struct Range {
 struct Header {
   std::size_t ranges = 0;
   std::size_t passes = 0;
-  std::array<char, 240> padding;  // kprof takes anything smaller for damaged
+  std::size_t room = 0;
+  std::array<char, 232> padding;  // kprof takes anything smaller for damaged
 };
 
 Header& header_of(const std::uint8_t* image) {
@@ -79,7 +80,7 @@ void log_session(const char* event) {
 void add_pass_to_image() {
   Header& header = header_of(session.given.pCounterDataImage);
   Range* known = ranges_of(session.given.pCounterDataImage);
-  session.ranges.resize(std::min(session.ranges.size(), session.given.maxRangesPerPass));
+  session.ranges.resize(std::min({session.ranges.size(), session.given.maxRangesPerPass, header.room}));
   if (header.passes++ == 0) header.ranges = std::ranges::copy(session.ranges, known).out - known;
   for (std::size_t index = 0; index < header.ranges; ++index) {
     known[index].passes_agree &=
@@ -162,7 +163,8 @@ CUptiResult cuptiProfilerCounterDataImageInitialize(
     CUpti_Profiler_CounterDataImage_Initialize_Params* params) {
   if (params->pOptions != nullptr && params->pOptions->counterDataPrefixSize == 0)
     return CUPTI_ERROR_INVALID_PARAMETER;
-  header_of(params->pCounterDataImage) = {};
+  header_of(params->pCounterDataImage) = {.room = (params->counterDataImageSize - sizeof(Header)) /
+                                                  sizeof(Range)};
   return CUPTI_SUCCESS;
 }
 
@@ -183,14 +185,13 @@ CUptiResult cuptiProfilerBeginSession(CUpti_Profiler_BeginSession_Params* params
 }
 
 CUptiResult cuptiProfilerSetConfig(CUpti_Profiler_SetConfig_Params* params) {
-  CUpti_Profiler_Host_GetNumOfPasses_Params count{CUpti_Profiler_Host_GetNumOfPasses_Params_STRUCT_SIZE,
-                                                  nullptr, params->configSize,
-                                                  const_cast<uint8_t*>(params->pConfig)};
-  if (const CUptiResult result = cuptiProfilerHostGetNumOfPasses(&count); result != CUPTI_SUCCESS)
-    return result;
+  // Not by CUPTI's host API, which takes the loader's lock. The real function does not.
+  NVPW_Config_GetNumPasses_V2_Params count{.structSize = NVPW_Config_GetNumPasses_V2_Params_STRUCT_SIZE,
+                                           .pConfig = params->pConfig};
+  if (NVPW_Config_GetNumPasses_V2(&count) != NVPA_STATUS_SUCCESS) return CUPTI_ERROR_INVALID_PARAMETER;
   return step(Stage::begun, Stage::configured, [&] {
     session.pass = params->passIndex;
-    session.passes = count.numOfPasses;
+    session.passes = count.numPasses;
   });
 }
 

@@ -47,7 +47,8 @@ CUptiResult cuptiRangeProfilerGetCounterDataSize(CUpti_RangeProfiler_GetCounterD
 
 CUptiResult cuptiRangeProfilerCounterDataImageInitialize(
     CUpti_RangeProfiler_CounterDataImage_Initialize_Params* params) {
-  CUpti_Profiler_CounterDataImage_Initialize_Params image{.pCounterDataImage = params->pCounterData};
+  CUpti_Profiler_CounterDataImage_Initialize_Params image{.counterDataImageSize = params->counterDataSize,
+                                                          .pCounterDataImage = params->pCounterData};
   return cuptiProfilerCounterDataImageInitialize(&image);
 }
 

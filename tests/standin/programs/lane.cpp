@@ -1,5 +1,6 @@
 #include "standin/programs/lane.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <array>
@@ -67,12 +68,15 @@ void ask_about(CUdeviceptr address) {
   CHECK(cuPointerGetAttributes(1, &attribute, &value, address));
 }
 
+std::filesystem::path beside_program(const std::string& file) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(file);
+}
+
 }  // namespace
 
 CUmodule load_module(const std::string& name) {
   std::ostringstream cubin;
-  cubin << std::ifstream(std::filesystem::read_symlink("/proc/self/exe").replace_filename(name + ".cubin"))
-               .rdbuf();
+  cubin << std::ifstream(beside_program(name + ".cubin")).rdbuf();
   CUmodule module = nullptr;
   CHECK(cuModuleLoadData(&module, cubin.str().data()));
   return module;
@@ -372,6 +376,9 @@ bool Lane::use_host(const Step& step) {
     buffer(step.at(1)).sample(0) = 1;
   } else if (verb == "sleep") {
     std::this_thread::sleep_for(milliseconds(std::stoi(step.at(1))));
+  } else if (verb == "plugin") {
+    if (dlopen(beside_program("libslow_plugin.so").c_str(), RTLD_NOW) == nullptr)
+      throw std::runtime_error(dlerror());
   } else if (verb == "thread") {
     start_helper(step);
   } else {
