@@ -174,7 +174,7 @@ void Agent::watch_windows() {
     guarded([&] {
       if (watch % kWatchesForWindows == 0) {
         session_.close_overdue_windows();
-        session_.open_counters_early();
+        if (session_.open_counters_early()) renew_exit_handler();
       }
       session_.release_overdue_counters();
     });

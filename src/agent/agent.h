@@ -41,8 +41,8 @@ class Agent {
   // In a forked child, where CUDA cannot be used.
   void abandon();
 
-  // Called when the first window opens, and the first after a replay: by then the libraries, and then the
-  // counters, have registered exit handlers that finish() must precede.
+  // Called when the first window opens, when the counters open early, and at the first window after a replay:
+  // by then the libraries, and then the counters, have registered exit handlers that finish() must precede.
   std::function<void()> renew_exit_handler;
 
  private:

@@ -5,7 +5,7 @@ import unittest
 
 from standin import SCRIPT, StandInTest
 from suite.hidden_pointers import PINNED
-from suite.openings import MANY, OPENINGS, START
+from suite.openings import EXIT_AFTER_A_PAUSE, MANY, OPENINGS, START
 from suite.scripts import BALLAST, BLOCKS, Script, outcomes
 
 APIS = ("profiling", "range")
@@ -55,8 +55,8 @@ class KeptCounters(StandInTest):
                 with self.subTest(f"{name}, {api}"):
                     self.check(script)
 
-    def openings_before_any_replay(self, steps, options=""):
-        self.system(logs_sessions=1)
+    def openings_before_any_replay(self, steps, options="", **system):
+        self.system(logs_sessions=1, **system)
         process, report = self.profile(["--metrics", BLOCKS, *options.split()], f"{START} {steps} signal:9")
         self.assertFalse([launch for launch in report["launches"] if launch["method"]])
         return process.errors.count("session begin")
@@ -67,6 +67,15 @@ class KeptCounters(StandInTest):
     def test_but_not_in_a_small_one_nor_beside_kernels_that_would_close_them(self):
         self.assertEqual(self.openings_before_any_replay("mix:d mix:d sync sleep:1200"), 0)
         self.assertEqual(self.openings_before_any_replay(f"stir:d {MANY} sync sleep:1200", "-k mix"), 0)
+        self.assertEqual(self.openings_before_any_replay(f"new:e:exported mix:e {MANY} sync sleep:1200"), 0)
+
+    def test_the_last_window_is_replayed_before_the_exit_handlers_of_an_early_opening(self):
+        self.assertEqual(self.sessions(EXIT_AFTER_A_PAUSE), (1, 1))
+
+    def test_an_early_opening_does_not_wait_for_busy_counters(self):
+        steps = f"{MANY} sync sleep:1200"
+        self.assertEqual(self.openings_before_any_replay(steps, busy_openings=3), 1)
+        self.check(Script(f"{START} {steps}", outcomes="window " * 40))
 
     def test_an_early_opening_serves_a_full_window_however_long_that_takes(self):
         steps = f"{START} {MANY} {'sync sleep:1000 mix:d ' * 3} {MANY * 3}"

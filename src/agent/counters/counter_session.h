@@ -26,7 +26,8 @@ struct CounterTools {
   }
   // For the calls that take the hardware, which a killed process may still hold.
   template <class Params>
-  Params take(CUptiResult (*function)(Params*), Params params, const char* action) const {
+  Params take(CUptiResult (*function)(Params*), Params params, const char* action, bool waits = true) const {
+    if (!waits) return call(function, params, action);
     check(HandOver::of_this_process().await([&] { return function(&params); }), action);
     return params;
   }
@@ -38,6 +39,7 @@ struct CounterRequest {
   // Set for one pass of application replay, which adds to the image of the run before, if there is one.
   std::optional<std::uint32_t> pass;
   wire::Bytes image;
+  bool waits = true;  // for hardware that is busy
 
   // A full image drops a pass in silence if its ranges are not those of the first. With room for one more,
   // the count shows it.

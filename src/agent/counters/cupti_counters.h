@@ -26,7 +26,7 @@ class CuptiCounters : public Counters {
   bool can_audit() override;
   std::vector<wire::Traffic> audit(std::uint32_t config, const Ranges& kernels,
                                    const std::function<void(Passes&)>& run) override;
-  // For a window of so many launches, unless another kprof process has the counters. The GPU must be idle.
+  // For a window of so many launches, unless another process has the counters. The GPU must be idle.
   void open_early(std::size_t launches);
   void close_kept() override { kept_.release(); }
   const KeptSession& kept() const { return kept_; }

@@ -125,7 +125,7 @@ class Session : public CounterSession {
                     .pCounterDataScratchBuffer = scratch_.data(), .range = request.range_mode(),
                     .replayMode = request.replay_mode(), .maxRangesPerPass = room(),
                     .maxLaunchesPerPass = room()),
-        kOpening);
+        kOpening, request.waits);
     stage_ = Stage::begun;
     set_config(request);
   }
@@ -165,7 +165,7 @@ class Session : public CounterSession {
                  KPROF_SIZED(CUpti_Profiler_SetConfig_Params, .ctx = context_, .pConfig = config.data(),
                              .configSize = config.size(), .minNestingLevel = 1, .numNestingLevels = 1,
                              .passIndex = request.pass.value_or(0), .targetNestingLevel = 1),
-                 "setting the counters' config");
+                 "setting the counters' config", request.waits);
     stage_ = Stage::configured;
   }
 

@@ -17,18 +17,27 @@ Keeping Session::keeping() const {
 }
 
 // The cost grows with the launches that they have room for, so a small window is better off waiting.
-void Session::open_counters_early() try {
+bool Session::open_counters_early() {
   constexpr std::size_t kLeastLaunches = 32;
   constexpr std::chrono::milliseconds kLeastPause{100};
-  if (!may_open_early_ || has_replayed_ || keeping() != Keeping::between_windows) return;
+  if (!may_open_early_ || has_replayed_ || keeping() != Keeping::between_windows) return false;
   Context& only = contexts_.begin()->second;
-  if (only.recorder->launches() < kLeastLaunches || Clock::now() - last_recorded_ < kLeastPause) return;
-  if (!wait_idle(Patience::glance)) return;
+  if (only.recorder->launches() < kLeastLaunches || Clock::now() - last_recorded_ < kLeastPause) return false;
+  if (!wait_idle(Patience::glance)) return false;
   may_open_early_ = false;
-  const CurrentContext current(driver, only.handle);
-  only.counters.open_early(std::min<std::uint64_t>(only.recorder->most_launches(), settings.launch_count));
-} catch (...) {
-  current_refusal();  // the window's end meets it again
+  try {
+    const CurrentContext current(driver, only.handle);
+    only.counters.open_early(std::min<std::uint64_t>(only.recorder->most_launches(), settings.launch_count));
+  } catch (...) {
+    current_refusal();  // the window's end meets it again
+  }
+  return true;
+}
+
+// Such work may never end, and closing them takes an idle GPU.
+void Session::give_way_to_unmeasured() {
+  may_open_early_ = false;
+  release_counters(Patience::glance);
 }
 
 void Session::release_counters(Patience patience) {
@@ -55,8 +64,8 @@ bool Session::try_release_counters(Context& context, Patience patience) try {
 }
 
 void Session::release_overdue_counters() {
-  // A deferred window may stay open for good.
-  const bool is_awaited = has_open_window() && !has_deferred_windows_;
+  // By the window that they opened early for, unless that may stay open for good.
+  const bool is_awaited = !has_replayed_ && has_open_window() && !has_deferred_windows_;
   const auto is_overdue = [&](const auto& entry) {
     return entry.second.counters.kept().is_overdue(is_awaited);
   };

@@ -239,7 +239,7 @@ After Session::record(const Target& target, Work work) {
   const CurrentContext current(driver, context.handle);
   const bool was_open = has_open_window();
   if (!context.recorder->before(std::move(work))) {
-    if (has_launches) release_counters(Patience::glance);
+    if (has_launches) give_way_to_unmeasured();
     return mark_progress(target);
   }
   if (has_launches) last_recorded_ = Clock::now();
@@ -299,8 +299,7 @@ After Session::pass_errand(const Target& target, Errand errand) {
 
 After Session::pass_unbounded(const Target& target, Written written) {
   announce_unrecorded(target, written);
-  may_open_early_ = false;
-  release_counters(Patience::glance);
+  give_way_to_unmeasured();
   return mark_progress(target);
 }
 

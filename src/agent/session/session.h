@@ -110,9 +110,10 @@ class Session {
 
   // Closes counters that were kept open, unless the GPU stays busy.
   void release_counters(Patience patience);
-  // Both from the agent's own thread. The second uses a pause in a first window that is growing large.
+  // From the agent's own thread.
   void release_overdue_counters();
-  void open_counters_early();
+  // The same. Uses a pause in a first window that is growing large, and returns whether it has tried.
+  bool open_counters_early();
 
   // Called before the application allocates up to `bytes` of device memory.
   void make_room(std::uint64_t bytes);
@@ -189,6 +190,7 @@ class Session {
   bool watches_code(const Context& context) const;
   void show_code_to_sampler(CUcontext handle);
   Keeping keeping() const;
+  void give_way_to_unmeasured();
   bool try_release_counters(Context& context, Patience patience);
   bool may_copy_ahead(const Target& target) const;
   Guard make_way_for_replay();

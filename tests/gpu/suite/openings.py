@@ -5,6 +5,9 @@ from suite.scripts import BALLAST, Script
 START = "new:d:device"
 MANY = "mix:d " * 40
 
+# It prints nothing, since it ends before its results are read.
+EXIT_AFTER_A_PAUSE = f"{START} {MANY} sleep:1000 exit:0"
+
 OPENINGS = {
     "smaller_windows_follow_a_large_one": Script(
         f"{START} {MANY} close mix:d close {'stir:d ' * 30} close mix:d mix:d",

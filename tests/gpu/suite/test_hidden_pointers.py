@@ -7,9 +7,9 @@ from suite.autotuning import TUNING
 from suite.harness import GpuTest, Stage
 from suite.held_streams import HELD
 from suite.hidden_pointers import ASLEEP, BUSY, PINNED
-from suite.openings import OPENINGS
+from suite.openings import EXIT_AFTER_A_PAUSE, OPENINGS
 from suite.random_scripts import random_script
-from suite.scripts import Script
+from suite.scripts import BLOCKS, Script
 from suite.units import FREES, WHOLES
 
 
@@ -57,6 +57,10 @@ class Frees(ScriptTest, scripts=FREES):
 class Openings(ScriptTest, scripts=OPENINGS):
     # The counters open early only if no other process has them.
     stage = Stage.ALONE
+
+    def test_an_exit_after_a_pause(self):
+        run = self.profile(["--metrics", BLOCKS], self.command("script", *EXIT_AFTER_A_PAUSE.split()))
+        self.expect_measured(run, 40, (BLOCKS,))
 
 
 class HeldStreams(ScriptTest, scripts=HELD):

@@ -7,7 +7,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <string_view>
@@ -51,6 +53,8 @@ struct Session {
   std::vector<Range> ranges;  // of this pass
   std::uint64_t kernels = 0;
   bool is_pushed = false;
+  std::uint64_t openings = 0;
+  bool has_exited = false;
 };
 Session& session = *new Session;
 
@@ -181,6 +185,8 @@ CUptiResult cuptiProfilerCounterDataImageInitializeScratchBuffer(
 CUptiResult cuptiProfilerBeginSession(CUpti_Profiler_BeginSession_Params* params) {
   note_use_of_counters();
   log_session("begin");
+  if (session.openings++ == 0) std::atexit([] { session.has_exited = true; });
+  if (session.openings <= setting("BUSY_OPENINGS", 0)) return CUPTI_ERROR_HARDWARE_BUSY;
   return step(Stage::closed, Stage::begun, [&] { session.given = *params; });
 }
 
@@ -195,7 +201,9 @@ CUptiResult cuptiProfilerSetConfig(CUpti_Profiler_SetConfig_Params* params) {
   });
 }
 
+// As the Range Profiler of CUPTI 13.0, it crashes after an exit handler that its first use registered.
 CUptiResult cuptiProfilerBeginPass(CUpti_Profiler_BeginPass_Params* /*params*/) {
+  if (session.has_exited) std::raise(SIGSEGV);
   for (const auto& mark : all_work()) mark.wait();
   return step(Stage::configured, Stage::in_pass, [] {
     session.ranges.clear();

@@ -2,8 +2,6 @@
 
 #include <cupti_range_profiler.h>
 
-#include <csignal>
-#include <cstdlib>
 #include <initializer_list>
 
 namespace {
@@ -62,11 +60,7 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* pa
   return first_failure({cuptiProfilerBeginSession(&session), cuptiProfilerSetConfig(&config)});
 }
 
-// As CUPTI 13.0, it crashes after the exit handler that its first call registered.
 CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params* /*params*/) {
-  static bool has_exited = false;
-  [[maybe_unused]] static const int registered = std::atexit([] { has_exited = true; });
-  if (has_exited) std::raise(SIGSEGV);
   return first_failure({cuptiProfilerBeginPass(nullptr), cuptiProfilerEnableProfiling(nullptr)});
 }
 
