@@ -114,9 +114,9 @@ class Autotuning(KprofTest):
         self.fake_gpu()
         self.kprof("-f", "-o", "run", "app", *steps)
 
-    def advised(self, *options):
+    def advised(self, *options, report="run.kprof"):
         """The launches that have findings, and how many were left out."""
-        advice = self.json("report", "run.kprof", *options)["advice"]
+        advice = self.json("report", report, *options)["advice"]
         launches = {launch for finding in advice["findings"] for launch in finding["launches"]}
         return sorted(launches), advice["autotuning_launches"]
 
@@ -135,11 +135,9 @@ class Autotuning(KprofTest):
 
     def test_a_real_profile_of_triton_has_no_advice_on_the_build_that_lost(self):
         name = self.recorded("tuned-triton")
-        report = self.json("report", name)
-        lost = {launch["id"] for launch in report["launches"] if launch["block"][0] == 32}
-        advised = {launch for finding in report["advice"]["findings"] for launch in finding["launches"]}
         # The program's own are the first launch, which draws its input, and its three steps.
-        self.assertEqual((advised, report["advice"]["autotuning_launches"]), ({0, 58, 59, 60}, 57))
+        self.assertEqual(self.advised(report=name), ([0, 58, 59, 60], 57))
+        lost = {launch["id"] for launch in self.json("report", name)["launches"] if launch["block"][0] == 32}
         first = self.json("report", name, "-k", "regex:.")["advice"]["findings"][0]
         self.assertEqual((set(first["launches"]), len(lost)), (lost, 8))
 
