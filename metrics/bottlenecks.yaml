@@ -41,7 +41,8 @@ metrics:
   l2_load:
     label: L2
     unit: "%"
-    description: The load of the busiest part of L2.
+    description: The load of the busiest part of L2, apart from the link between its partitions.
+    # memory_throughput lacks that link, whose active cycles do not grow in step with the bytes that it carries.
     formula: min(l2_throughput, memory_throughput)
 
   l1_load:

@@ -48,7 +48,6 @@ std::unique_ptr<Collection> CuptiCounters::collect(std::uint32_t config, const R
 void CuptiCounters::open_early(std::size_t launches) {
   // Otherwise only a replay shows how many ranges the launches take.
   if (!can_pause() || !CounterLock(tools_.device.identity, std::chrono::milliseconds(0)).held()) return;
-  most_ranges();  // which cannot be found beside a session
   kept_.open_early(*api_,
                    {.config = plan_.configs.front(), .ranges = Ranges::in_a_row(launches), .waits = false});
 }

@@ -55,7 +55,6 @@ std::unique_ptr<Collection> KeptSession::collect(const CounterApi& api, CounterR
 }
 
 void KeptSession::open_early(const CounterApi& api, CounterRequest request) {
-  release();
   session_ = open(api, std::move(request));
   last_used_ = opened_;
 }

@@ -17,7 +17,7 @@ class KeptSession {
   std::unique_ptr<Collection> collect(const CounterApi& api, CounterRequest request,
                                       const wire::CounterConfig* next);
 
-  // Keeps a new one, large enough for `request`. The GPU must be idle.
+  // Opens the first, large enough for `request`, and keeps it. The GPU must be idle.
   void open_early(const CounterApi& api, CounterRequest request);
 
   bool is_kept() const { return session_ != nullptr; }
