@@ -215,7 +215,7 @@ rules:
   shared-atomic-contention:
     title: Shared atomics contend for a few addresses
     sections: [memory-atomics, stalls]
-    when: needless_atomic_share >= 50 && from_library == 0
+    when: needless_atomic_share >= 50 && atomics_are_spread == 0 && from_library == 0
     explains: [divergence, bank-conflicts, repeated-passes, barriers, dominant-stall]
     saving: needless_atomic_share / 100 * shared_memory_hold
     leaves:
@@ -308,3 +308,13 @@ metrics:
     formula: >-
       atomic_conflict_share < 50 && shared_utilization >= 60 && shared_atomic_wavefronts >= shared_wavefronts / 2 ?
       90 * min((shared_atomic_wavefronts + shared_atomic_instructions) / shared_wavefronts, 1) : atomic_conflict_share
+
+  atomics_are_spread:
+    label: Atomics Are Spread Over A Large Table
+    description: >-
+      1 if shared atomics meet at a bank no more than random addresses do, which take 3.5 steps, and a block has no
+      room for the 16 copies of its shared memory that would bring that down to 2.
+    formula: >-
+      atomic_conflict_share >= 50 && shared_atomic_wavefronts <= 4 * shared_atomic_instructions &&
+      16 * (static_shared_memory + dynamic_shared_memory) > device__attribute_max_shared_memory_per_block_optin
+    integer: true

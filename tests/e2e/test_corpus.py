@@ -19,6 +19,16 @@ class Corpus(KprofTest):
     def test_the_half_that_was_tuned_on_meets_the_targets(self):
         self.assertEqual(judge.missed_targets(self.pairs("tuning")), [])
 
+    def test_so_it_does_where_dram_is_faster(self):
+        reports = [self.evaluated(f"corpus-tuning-{name}") for name in ("cuda-h200", "triton")]
+        self.assertEqual(judge.missed_targets(judge.read("tuning", reports)), [])
+
+    def test_atomics_at_random_places_of_a_large_table_are_not_called_contended(self):
+        for name in ("corpus-tuning-cuda", "corpus-tuning-cuda-h200"):
+            findings = self.evaluated(name)["advice"]["findings"]
+            contended = [f["kernel"]["function"] for f in findings if f["rule"] == "shared-atomic-contention"]
+            self.assertEqual(contended, ["group_totals_faulty"], name)
+
     def test_the_manual_has_the_figures_of_the_half_set_aside(self):
         pairs = self.pairs("aside")
         rows = (ROOT / "docs/advice.md").read_text().partition("| On the half set aside")[2].splitlines()[2:6]
