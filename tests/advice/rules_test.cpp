@@ -91,11 +91,20 @@ TEST(Estimate, IsTheFaultsCostUntilAUnitAllowsNoMore) {
   EXPECT_EQ(capped.capped_by, "DRAM");
 }
 
+TEST(Estimate, IsWorthwhileOnlyIfItIsSoAtAUnitsLeastShare) {
+  const auto gain = [](double load, double least_share) {
+    return estimate(100, 100, std::vector<Load>{{"unit", load, least_share}}).percent;
+  };
+  EXPECT_NEAR(gain(78.2, kSustainedShare), 8, 1e-9);
+  EXPECT_NEAR(gain(78.2, kLeastDramShare), 2.25, 1e-9);
+  EXPECT_NEAR(gain(68, kLeastDramShare), 20, 1e-9);
+}
+
 RC_GTEST_PROP(Estimate, StaysWithinTheFaultAndEveryUnit, (std::int8_t saving, std::uint8_t working)) {
   std::vector<Load> loads;
   for (const int load : *rc::gen::container<std::vector<int>>(rc::gen::inRange(0, 120))) {
     const double before = estimate(saving, working, loads).percent;
-    loads.push_back({"unit", static_cast<double>(load)});
+    loads.push_back({"unit", static_cast<double>(load), *rc::gen::element(kLeastDramShare, kSustainedShare)});
     const double after = estimate(saving, working, loads).percent;
     RC_ASSERT(after >= 0 && after <= before);
     RC_ASSERT(after <= std::max<double>(saving, 0));

@@ -32,7 +32,7 @@ class Pair:
     cause: str
     gain: float  # in percent of the faulty launch
     first: dict | None  # the faulty kernel's first finding
-    false_alarm: bool | None  # None unless the fixed kernel is at its best
+    alarms: list[str] | None  # the rules that promise the fixed kernel a gain; None unless it is at its best
 
     @property
     def rule(self):
@@ -62,11 +62,11 @@ def read(half, reports):
     pairs = []
     for label in json.loads((Path(__file__).parent / half / "pairs.json").read_text()):
         faulty, fixed = (f"{label['name']}_{twin}" for twin in ("faulty", "fixed"))
-        alarm = any(finding["worth_fixing"] for finding in findings.get(fixed, []))
+        alarms = [finding["rule"] for finding in findings.get(fixed, []) if finding["worth_fixing"]]
         gain = 100 * (1 - times[fixed] / times[faulty])
         first = findings.get(faulty, [None])[0]
         pairs.append(
-            Pair(label["name"], label["cause"], gain, first, alarm if label["at_its_best"] else None)
+            Pair(label["name"], label["cause"], gain, first, alarms if label["at_its_best"] else None)
         )
     return pairs
 
@@ -75,12 +75,12 @@ def figures(pairs):
     """For each target, the pairs that count and those that are judged."""
     faulty = [pair for pair in pairs if pair.gain >= LEAST_GAIN]
     slow = [pair for pair in pairs if pair.gain >= 100 / 3]
-    best = [pair for pair in pairs if pair.false_alarm is not None]
+    best = [pair for pair in pairs if pair.alarms is not None]
     return {
         "cause": (sum(pair.names_the_cause() for pair in faulty), len(faulty)),
         "estimate": (sum(pair.is_close() for pair in faulty), len(faulty)),
         "missed": (sum(pair.is_silent() or pair.rule == "at-the-roof" for pair in slow), len(slow)),
-        "false_alarms": (sum(pair.false_alarm for pair in best), len(best)),
+        "false_alarms": (sum(bool(pair.alarms) for pair in best), len(best)),
     }
 
 
@@ -98,7 +98,7 @@ def missed_targets(pairs):
 if __name__ == "__main__":
     judged = read(sys.argv[1], [json.loads(Path(name).read_text()) for name in sys.argv[2:]])
     for one in judged:
-        marks = [one.names_the_cause() or "CAUSE", one.is_close() or "ESTIMATE", one.false_alarm and "ALARM"]
+        marks = [one.names_the_cause() or "CAUSE", one.is_close() or "ESTIMATE", one.alarms and "ALARM"]
         wrong = " ".join(mark for mark in marks if isinstance(mark, str))
         print(f"{one.name:22}{one.cause:24}{one.gain:3.0f}  {one.rule!s:26}{one.estimate or 0:3.0f}  {wrong}")
     print(figures(judged), "missed:", missed_targets(judged))

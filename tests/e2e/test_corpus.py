@@ -29,6 +29,12 @@ class Corpus(KprofTest):
             contended = [f["kernel"]["function"] for f in findings if f["rule"] == "shared-atomic-contention"]
             self.assertEqual(contended, ["group_totals_faulty"], name)
 
+    def test_no_gain_is_promised_that_dram_may_not_allow(self):
+        findings = self.evaluated("corpus-tuning-triton")["advice"]["findings"]
+        found = {(f["kernel"]["function"], f["rule"]): f for f in findings}
+        registers = found["wide_softmax_fixed", "register-limit"]
+        self.assertEqual((registers["capped_by"], registers["worth_fixing"]), ("DRAM", False))
+
     def test_the_manual_has_the_figures_of_the_half_set_aside(self):
         pairs = self.pairs("aside")
         rows = (ROOT / "docs/advice.md").read_text().partition("| On the half set aside")[2].splitlines()[2:6]

@@ -144,7 +144,8 @@ class Adviser {
       if (load <= 0) continue;
       const auto relief = rule.leaves.find(unit);
       const double left = relief == rule.leaves.end() ? 1 : or_else(facts_.compute(relief->second), 1);
-      loads.push_back({facts_.label(unit), load * std::max(left, 0.0)});
+      loads.push_back({facts_.label(unit), load * std::max(left, 0.0),
+                       unit == catalog::kDramLoad ? kLeastDramShare : kSustainedShare});
     }
     return loads;
   }

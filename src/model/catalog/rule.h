@@ -13,6 +13,7 @@ namespace kprof::catalog {
 
 // The parts of this metric are the units whose load caps every estimate.
 inline constexpr const char* kBottlenecks = "busiest_unit";
+inline constexpr const char* kDramLoad = "dram_load";
 // The share of a launch that a change to the kernel can shorten at all.
 inline constexpr const char* kWorkingShare = "working_share";
 inline constexpr const char* kDuration = "duration";

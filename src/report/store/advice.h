@@ -11,6 +11,9 @@
 
 namespace kprof::store {
 
+// Less is within what two runs of one kernel differ by.
+inline constexpr double kLeastWorthwhilePercent = 5;
+
 struct Rule {
   std::string name;
   std::string title;
@@ -37,8 +40,7 @@ struct Finding {
   std::string link;
   std::optional<BlamedLine> line;
 
-  // Less than a twentieth is within what two runs of one kernel differ by.
-  double least_worthwhile_ns() const { return launch_ns / 20; }
+  double least_worthwhile_ns() const { return launch_ns * kLeastWorthwhilePercent / 100; }
   bool worth_fixing() const { return saved_ns && *saved_ns > 0 && *saved_ns >= least_worthwhile_ns(); }
 };
 

@@ -117,9 +117,9 @@ class Corpus(OnHopper):
         return reports
 
     def test_the_tuning_half_meets_the_targets(self):
-        self.expect_equal(
-            judge.missed_targets(judge.read("tuning", self.record("tuning"))), [], "missed targets"
-        )
+        pairs = judge.read("tuning", self.record("tuning"))
+        alarms = {pair.name: pair.alarms for pair in pairs if pair.alarms}
+        self.expect_equal(judge.missed_targets(pairs), [], f"missed targets, with false alarms {alarms}")
 
     def test_the_half_set_aside_runs(self):
         self.record("aside")
