@@ -13,15 +13,14 @@ class Corpus(KprofTest):
     def evaluated(self, name, *options):
         return self.json("report", self.recorded(name, *options))
 
-    def pairs(self, half):
-        return judge.read(half, [self.evaluated(f"corpus-{half}-{language}") for language in LANGUAGES])
+    def pairs(self, half, recordings=LANGUAGES):
+        return judge.read(half, [self.evaluated(f"corpus-{half}-{name}") for name in recordings])
 
     def test_the_half_that_was_tuned_on_meets_the_targets(self):
         self.assertEqual(judge.missed_targets(self.pairs("tuning")), [])
 
     def test_so_it_does_where_dram_is_faster(self):
-        reports = [self.evaluated(f"corpus-tuning-{name}") for name in ("cuda-h200", "triton")]
-        self.assertEqual(judge.missed_targets(judge.read("tuning", reports)), [])
+        self.assertEqual(judge.missed_targets(self.pairs("tuning", ("cuda-h200", "triton"))), [])
 
     def test_atomics_at_random_places_of_a_large_table_are_not_called_contended(self):
         for name in ("corpus-tuning-cuda", "corpus-tuning-cuda-h200"):

@@ -7,7 +7,7 @@ namespace kprof::advice {
 
 // No unit stays at its peak for a whole launch; kernels that one unit bounds reach 80 to 93% of it.
 inline constexpr double kSustainedShare = 0.85;
-// An H200's DRAM goes no higher with as many writes as reads.
+// An H200's DRAM may go no higher for a kernel that writes about as much as it reads.
 inline constexpr double kLeastDramShare = 0.80;
 
 // The time that one unit would need at its peak after a fix, in percent of today's launch.
