@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <set>
 #include <utility>
 
 #include "collect/host/remote_memory.h"
@@ -128,20 +127,21 @@ void Tracker::explain_wait(const Thread& waiter, const BlockedCall& call, wire::
   if (span.end >= call.deadline) return;
   const bool is_own_pipe =
       call.reason == ThreadState::process && processes_.size() == 1 && last_exit_.time <= span.start;
-  span.waker = waker_of(waiter, is_own_pipe ? Wakers::own_process : call.wakers, span.end);
-  if (call.reason == ThreadState::lock) follow_relay(waiter, span);
+  const std::set<wire::HostThreadId> wakers =
+      likely_wakers(waiter, is_own_pipe ? Wakers::own_process : call.wakers, span.end);
+  if (wakers.size() == 1) span.waker = *wakers.begin();
+  if (call.reason == ThreadState::lock) follow_relay(waiter, wakers, span);
   if (span.waker != 0 && is_own_pipe) span.state = ThreadState::lock;
   if (span.waker != 0 && call.reason == ThreadState::io) span.state = ThreadState::process;
 }
 
 // Waiting for a thread that was mostly waiting for a process, as a data loader's for pinned memory does, is
 // waiting for that process.
-void Tracker::follow_relay(const Thread& waiter, wire::ThreadSpan& wait) const {
+void Tracker::follow_relay(const Thread& waiter, const std::set<wire::HostThreadId>& wakers,
+                           wire::ThreadSpan& wait) const {
   std::optional<wire::HostThreadId> behind;
   for (const auto& [tid, relay] : threads_) {
-    const bool may_have_woken =
-        wait.waker != 0 ? relay.described.id == wait.waker : relay.since + kWakingTime >= wait.end;
-    if (!may_have_woken || relay.described.pid != waiter.described.pid) continue;
+    if (!wakers.contains(relay.described.id) || relay.described.pid != waiter.described.pid) continue;
     std::uint64_t relayed = 0;
     std::pair<std::uint64_t, wire::HostThreadId> longest;
     for (const wire::ThreadSpan& own : relay.waits_for_processes) {
@@ -156,11 +156,11 @@ void Tracker::follow_relay(const Thread& waiter, wire::ThreadSpan& wait) const {
   wait.waker = *behind;
 }
 
-// The kernel does not say. Of the threads that could have, it is the only one that ran just before; or else
-// the only one that began or stopped running then. Between processes, any thread of the only such process
-// will do.
-wire::HostThreadId Tracker::waker_of(const Thread& waiter, Wakers wakers, std::uint64_t time) const {
-  if (wakers == Wakers::none) return 0;
+// The kernel does not say. Of the threads that could have, they are those that ran just before; or the only
+// one of them that began or stopped running then. Another process counts once, as its leader.
+std::set<wire::HostThreadId> Tracker::likely_wakers(const Thread& waiter, Wakers wakers,
+                                                    std::uint64_t time) const {
+  if (wakers == Wakers::none) return {};
   std::set<wire::HostThreadId> ran;
   std::set<wire::HostThreadId> switched;
   const auto consider = [&](std::int32_t pid, wire::HostThreadId thread, wire::HostThreadId leader,
@@ -182,7 +182,7 @@ wire::HostThreadId Tracker::waker_of(const Thread& waiter, Wakers wakers, std::u
     if (last_exit_.time > waiter.since && last_exit_.time + kExitTime + reach >= time)
       consider(last_exit_.pid, last_exit_.thread, last_exit_.leader, true);
   }
-  return ran.size() == 1 ? *ran.begin() : switched.size() == 1 ? *switched.begin() : 0;
+  return switched.size() == 1 ? switched : ran;
 }
 
 void Tracker::end_thread(Thread& thread, std::uint64_t time) {

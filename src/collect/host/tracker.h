@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "collect/host/batch.h"
 #include "collect/host/blocked_call.h"
@@ -66,8 +67,10 @@ class Tracker {
   Thread& start_thread(const PerfRecord& record);
   void change_state(Thread& thread, ThreadState state, std::uint64_t time);
   void explain_wait(const Thread& waiter, const BlockedCall& call, wire::ThreadSpan& span) const;
-  void follow_relay(const Thread& waiter, wire::ThreadSpan& wait) const;
-  wire::HostThreadId waker_of(const Thread& waiter, BlockedCall::Wakers wakers, std::uint64_t time) const;
+  void follow_relay(const Thread& waiter, const std::set<wire::HostThreadId>& wakers,
+                    wire::ThreadSpan& wait) const;
+  std::set<wire::HostThreadId> likely_wakers(const Thread& waiter, BlockedCall::Wakers wakers,
+                                             std::uint64_t time) const;
   void end_thread(Thread& thread, std::uint64_t time);
   void end_others(const Thread& survivor, std::uint64_t time);
   void add_code(Process& process, const PerfRecord& record);
