@@ -30,7 +30,8 @@ class SlowSamples:
         return STEPS + 1
 
     def __getitem__(self, index):
-        time.sleep(0.09 if index == 1 else 0.06)  # so that the two workers do not end together
+        # The two workers end in turn, whenever each began. If they ended together, neither would be named.
+        time.sleep(0.06 - (time.monotonic() + 0.03 * index) % 0.06)
         return index
 
 
