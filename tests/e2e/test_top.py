@@ -233,6 +233,17 @@ class AnyReport(Ranked):
         actions = self.json("report", self.twins(), "--page", "summary")["summary"]["actions"]
         self.assertEqual([action["code"] for action in actions[:2]], ["atomic-contention", "spills"])
 
+    def test_only_a_kernel_at_the_tensor_cores_roof_is_said_to_have_no_room(self):
+        for recording, kernel, advice in (
+            ("top-triton", "regex:nvjet", "Only a narrower type"),  # 91% of the roof
+            ("torch-full", "regex:nvjet.*bias_TNN", "It is a library's: try a larger batch"),  # 61%
+            ("corpus-tuning-triton", "persistent_matmul_fixed", "tune its tiles"),  # 73%
+        ):
+            summary = self.json("report", self.recorded(recording), "-k", kernel, "--page", "summary")[
+                "summary"
+            ]
+            self.assertIn(advice, by("code", summary["actions"])["tensor_cores"]["advice"])
+
     def test_a_profile_sorts_by_any_of_its_metrics(self):
         kernels = self.ranking(self.recorded("demo"), "--sort", "achieved_occupancy")
         values = [row["metrics"]["achieved_occupancy"]["value"] for row in kernels.values()]

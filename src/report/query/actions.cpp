@@ -16,14 +16,18 @@ constexpr std::size_t kActions = 3;
 constexpr double kLeastShare = 0.02;
 constexpr std::uint64_t kLeastShortLaunches = 10;
 constexpr std::size_t kLongestName = 60;
+// As in the rule at-the-roof. Below it, the same work may well run faster.
+constexpr double kAtRoofPercent = 80;
 
 struct Words {
   const char* finding;
   const char* advice;
 };
 
-Words words_for(Bound bound, bool is_sampled) {
-  switch (bound) {
+bool is_at_roof(const Verdict& verdict) { return verdict.percent_of_roof.value_or(0) >= kAtRoofPercent; }
+
+Words words_for(const Verdict& verdict, bool is_sampled) {
+  switch (verdict.bound) {
     case Bound::dram:
       return {"is bound by DRAM",
               "Move fewer bytes: a narrower type, a larger batch for the same weights, or fusing it with a "
@@ -35,7 +39,10 @@ Words words_for(Bound bound, bool is_sampled) {
       return {"is bound by L1 and shared memory",
               "Look for uncoalesced accesses and bank conflicts, and use wider loads."};
     case Bound::tensor_cores:
-      return {"is bound by the tensor cores", "Only a narrower type or fewer operations will help much."};
+      return {"is bound by the tensor cores",
+              is_at_roof(verdict)
+                  ? "Only a narrower type or fewer operations will help much."
+                  : "They are idle part of the time: tune its tiles and stages, or use a narrower type."};
     case Bound::issue:
       return {"is bound by instruction issue",
               "Run fewer instructions: vector loads, simpler indexing, or cheaper functions."};
@@ -64,11 +71,15 @@ bool uses_xla(const store::Report& report) {
 }
 
 // What the caller of a kernel that it cannot edit can change.
-std::string advice_to_caller(Bound bound, const char* to_writer, names::Author author, bool is_in_xla) {
-  if (bound == Bound::dram || bound == Bound::tensor_cores) return to_writer;
+std::string advice_to_caller(const Verdict& verdict, const char* to_writer, names::Author author,
+                             bool is_in_xla) {
+  const Bound bound = verdict.bound;
+  if (bound == Bound::dram || (bound == Bound::tensor_cores && is_at_roof(verdict))) return to_writer;
   const bool is_generated = author == names::Author::inductor || author == names::Author::xla;
   const std::string whose = is_generated ? "A compiler wrote it: " : "It is a library's: ";
   if (bound == Bound::small_grid) return whose + "give it a larger batch, or join several calls into one.";
+  if (bound == Bound::tensor_cores)
+    return whose + "try a larger batch, sizes that are multiples of 64, or a narrower type.";
   return whose + "try another type, layout or batch size" +
          (is_generated || is_in_xla ? "." : ", or let a compiler such as torch.compile replace it.");
 }
@@ -132,12 +143,12 @@ std::vector<Action> choose_actions(const View& view, const Ranking& whole) {
                          shortened(name, kLongestName) + rule->second.text, rule->second.advice, std::nullopt,
                          kernel.kernel});
     } else if (kernel.verdict && kernel.verdict->bound != Bound::too_short) {
-      const auto [finding, advice] = words_for(kernel.verdict->bound, whole.is_sampled);
+      const auto [finding, advice] = words_for(*kernel.verdict, whole.is_sampled);
       const names::Author author = names::author_of(view.report().kernels.at(kernel.kernel));
       actions.push_back(
           {code_of(kernel.verdict->bound), kernel.total_ns, shortened(name, kLongestName) + " " + finding,
            author == names::Author::user ? advice
-                                         : advice_to_caller(kernel.verdict->bound, advice, author, is_in_xla),
+                                         : advice_to_caller(*kernel.verdict, advice, author, is_in_xla),
            std::nullopt, kernel.kernel});
     }
   }
