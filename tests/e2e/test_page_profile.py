@@ -71,7 +71,9 @@ class Profile(PageTest):
 
     def test_the_summary_keeps_advice_that_its_kernel_lacks(self):
         self.open("report", self.recorded("torch-full"))
-        self.assertRegex(self.text("#summary"), r"bound by the tensor cores\. It is a library")
+        self.assertRegex(
+            self.text("#summary"), r"bound by the tensor cores\. It is a library's: try a larger batch"
+        )
         self.open("report", self.twins())
         self.assertEqual(self.all("#summary li:has(a) .faint"), [])
 

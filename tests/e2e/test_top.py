@@ -239,10 +239,8 @@ class AnyReport(Ranked):
             ("torch-full", "regex:nvjet.*bias_TNN", "It is a library's: try a larger batch"),  # 61%
             ("corpus-tuning-triton", "persistent_matmul_fixed", "tune its tiles"),  # 73%
         ):
-            summary = self.json("report", self.recorded(recording), "-k", kernel, "--page", "summary")[
-                "summary"
-            ]
-            self.assertIn(advice, by("code", summary["actions"])["tensor_cores"]["advice"])
+            report = self.json("report", self.recorded(recording), "-k", kernel, "--page", "summary")
+            self.assertIn(advice, by("code", report["summary"]["actions"])["tensor_cores"]["advice"])
 
     def test_a_profile_sorts_by_any_of_its_metrics(self):
         kernels = self.ranking(self.recorded("demo"), "--sort", "achieved_occupancy")

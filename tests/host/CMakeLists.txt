@@ -1,4 +1,4 @@
-kprof_test(host kprof_host_recorder)
+kprof_test(host kprof_host_recorder kprof_remote)
 
 # As programs are shipped: optimised, and with no frame pointers.
 add_executable(busy programs/busy.cpp)

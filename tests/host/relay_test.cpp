@@ -3,13 +3,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <future>
 #include <mutex>
 #include <thread>
 
 #include "collect/host/tracker.h"
+#include "collect/remote/line.h"
 
 namespace kprof::host {
 namespace {
@@ -22,11 +22,10 @@ constexpr pid_t kBystander = kWorker + 1;
 class Relay : public testing::TestWithParam<int> {
  protected:
   void SetUp() override {
-    ASSERT_EQ(pipe(pipe_.data()), 0);
     waiter_ = start_blocked(ThreadState::lock, [this] { const std::scoped_lock lock(mutex_); });
     relay_ = start_blocked(ThreadState::process, [this] {
       char byte = 0;
-      EXPECT_EQ(read(pipe_[0], &byte, 1), 0);
+      EXPECT_EQ(read(pipe_.reading.get(), &byte, 1), 0);
     });
     start_ = now();
     for (const pid_t thread : {waiter_, relay_, kBystander, kWorker}) {
@@ -38,10 +37,8 @@ class Relay : public testing::TestWithParam<int> {
   }
 
   void TearDown() override {
-    close(pipe_[1]);
+    pipe_.writing.reset();
     held_.unlock();
-    threads_.clear();
-    close(pipe_[0]);
   }
 
   // Times are microseconds since all began to wait.
@@ -86,7 +83,7 @@ class Relay : public testing::TestWithParam<int> {
   Tracker tracker_{0, 0};
   std::mutex mutex_;
   std::unique_lock<std::mutex> held_{mutex_};
-  std::array<int, 2> pipe_{};
+  remote::Pipe pipe_;
   std::vector<std::jthread> threads_;
   pid_t waiter_ = 0;
   pid_t relay_ = 0;
